@@ -1,0 +1,1 @@
+"""LASSO solvers: batches of signals, whole pictures and regularisation paths."""

@@ -1,0 +1,1 @@
+"""Parameters, checks and plots that several models share."""
