@@ -1,0 +1,1 @@
+"""The window. Nothing else imports PySide6 or pyqtgraph."""

@@ -1,0 +1,28 @@
+"""What the window remembers between launches."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+
+_RECENT_FILES = 10
+
+
+def settings() -> QSettings:
+    if home := os.environ.get("SHRINKLAB_HOME"):
+        return QSettings(str(Path(home) / "window.ini"), QSettings.Format.IniFormat)
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "shrinklab", "window")
+
+
+def remembered(key: str, default: str = "") -> str:
+    return str(settings().value(key, default))
+
+
+def recent_files() -> list[str]:
+    """The sessions opened or saved last, newest first."""
+    return [name for name in remembered("recent").split("\n") if name]
+
+
+def add_recent_file(path: Path) -> None:
+    names = dict.fromkeys([str(path.absolute()), *recent_files()])
+    settings().setValue("recent", "\n".join(list(names)[:_RECENT_FILES]))
