@@ -1,10 +1,12 @@
 """A small computation with a known answer, to tell working drivers from broken ones."""
 
+import sys
+
 import numpy as np
 
 from shrinklab.opencl.buffers import Local
 from shrinklab.opencl.device import Device
-from shrinklab.opencl.discovery import DeviceError, DeviceInfo
+from shrinklab.opencl.discovery import DeviceError, DeviceInfo, discover
 
 
 def self_test(info: DeviceInfo) -> None:
@@ -14,8 +16,15 @@ def self_test(info: DeviceInfo) -> None:
     values = np.linspace(-3, 3, rows * width).reshape(rows, width)
     with device.scope():
         sums = device.empty(rows)
-        kernel = device.program(__package__, "selftest.cl")["shrunk_sums"]
+        kernel = device.program("shrinklab.opencl", "selftest.cl")["shrunk_sums"]
         kernel(rows, width, device.upload(values), 1.0, Local(width), sums)
         expected = (values - values.clip(-1, 1)).sum(axis=1)
         if not np.allclose(sums.read(), expected, atol=1e-4):
             raise DeviceError("A test kernel gave a wrong answer.")
+
+
+if __name__ == "__main__":
+    try:
+        self_test(discover()[int(sys.argv[1])])
+    except DeviceError as error:
+        sys.exit(" ".join(str(error).split()))

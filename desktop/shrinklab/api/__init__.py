@@ -1,0 +1,97 @@
+"""Shrinklab from Python, with no window. See docs/api.md."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from shrinklab.opencl import DeviceError
+from shrinklab.sdk import Dataset, InputError
+from shrinklab.workspace import reading
+from shrinklab.workspace.files import require_new
+from shrinklab.workspace.plugins import registry
+from shrinklab.workspace.requests import prepare
+from shrinklab.workspace.runs import Run
+from shrinklab.workspace.scripting import run_detached, sweep_into
+from shrinklab.workspace.session import Session
+from shrinklab.workspace.sweeps import Sweep, plan_sweep
+
+__all__ = [
+    "Dataset", "DeviceError", "InputError", "Run", "Session", "Sweep", "export", "export_arrays", "load",
+    "models", "open", "report", "run", "save", "sweep",
+]  # fmt: skip
+
+Place = str | os.PathLike[str]
+
+
+def models() -> list[str]:
+    """The names of the installed models."""
+    return list(registry().models)
+
+
+def load(source: Any, **options: Any) -> Dataset:
+    """Read `FILE` or `FILE::NAME`, with the import options of docs/formats.md."""
+    return reading.load(source, reading.parse_options(options))
+
+
+def run(
+    model: str, inputs: Mapping[str, Any] | None = None, *, device: str | None = None, **params: Any
+) -> Run:
+    """Run a model on arrays, SOURCEs, data sets or earlier runs. With no inputs, run its example."""
+    return run_detached(prepare(model, inputs, params, device=device))
+
+
+def sweep(
+    model: str,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    vary: Mapping[str, Sequence[Any]],
+    repeats: int = 1,
+    keep_arrays: bool = False,
+    session: Place | None = None,
+    device: str | None = None,
+    scheduler: str | None = None,
+    **params: Any,
+) -> Sweep:
+    """Run a grid of one or two parameters. With `session`, save points as they finish and resume from it."""
+    plan = plan_sweep(prepare(model, inputs, params, device=device), vary, repeats, keep_arrays)
+    return sweep_into(plan, None if session is None else Path(session), device=device, scheduler=scheduler)
+
+
+def save(path: Place, runs: Run | Sweep | Iterable[Run | Sweep]) -> None:
+    """Add runs and sweeps to the session at `path`, creating it if need be."""
+    from shrinklab.workspace.storage import add_to_session
+
+    add_to_session(Path(path), [runs] if isinstance(runs, Run | Sweep) else runs)
+
+
+def open(path: Place) -> Session:
+    """Read a session. What a damaged one has lost is listed in its `problems`, and warned of."""
+    from shrinklab.workspace.storage import open_session
+
+    session = open_session(Path(path))
+    if session.problems:
+        warnings.warn(f"{path} is damaged. {' '.join(session.problems)}", stacklevel=2)
+    return session
+
+
+def export(item: Run | Sweep, folder: Place, format: str = "pdf") -> list[Path]:
+    """Write every figure as pdf, svg or png, or its numbers as csv. No file is overwritten."""
+    from shrinklab.workspace.figures import export_plots
+
+    return export_plots(item.plots, Path(folder), format)
+
+
+def export_arrays(run: Run, path: Place) -> None:
+    """Write a run's weights and other arrays to a new NPZ or MAT file."""
+    from shrinklab.workspace.applying import write_arrays
+
+    write_arrays(run, require_new(Path(path)))
+
+
+def report(session: Session, path: Place) -> None:
+    """Write a new, self-contained HTML report of a session."""
+    from shrinklab.workspace.figures import write_report
+
+    write_report(session, require_new(Path(path)))

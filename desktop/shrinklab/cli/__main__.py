@@ -1,0 +1,5 @@
+import sys
+
+from shrinklab.cli import main
+
+sys.exit(main())

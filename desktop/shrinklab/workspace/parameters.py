@@ -1,0 +1,125 @@
+"""Turning what users type or pass into a model's validated parameters."""
+
+import difflib
+import json
+import re
+import typing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from shrinklab.sdk import InputError, Model, Params
+
+_UNSET_WORDS = ("", "none", "null", "auto", "automatic")
+
+
+def parse_params(model: Model[Any], given: Mapping[str, Any]) -> Params:
+    """Validate `given`, whose values may be text as typed ("0.1", "1, 2, 4", "auto")."""
+    values = {name: _plain(value, _annotation(model, name)) for name, value in given.items()}
+    try:
+        params: Params = model.params.model_validate(values)
+    except ValidationError as error:
+        raise _explain(error) from None
+    return params
+
+
+def parse_values(model: Model[Any], name: str, given: Iterable[Any]) -> list[Any]:
+    """Distinct values of one parameter's type, as they are stored. Ranges are not checked."""
+    annotation = _annotation(model, name)
+    adapter: TypeAdapter[Any] = TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False))
+    try:
+        typed = [adapter.validate_python(_plain(value, annotation)) for value in given]
+    except ValidationError as error:
+        raise _explain(error, name) from None
+    return [adapter.dump_python(value, mode="json") for value in dict.fromkeys(typed)]
+
+
+def _annotation(model: Model[Any], name: str) -> Any:
+    fields = model.params.model_fields
+    if name not in fields:
+        raise InputError(f"{model.name} has no parameter '{name}'. {suggest(name, list(fields))}", name)
+    return fields[name].annotation
+
+
+def suggest(name: str, choices: list[str]) -> str:
+    close = difflib.get_close_matches(name, choices, n=1)
+    return f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(choices)}."
+
+
+def changed_params(model: Model[Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a run's stored `params` that are not the model's defaults."""
+    fields = model.params.model_fields
+    defaults = {name: _plain(field.default, None) for name, field in fields.items()}
+    return {name: value for name, value in params.items() if name not in fields or value != defaults[name]}
+
+
+def as_text(value: Any) -> str:
+    """A stored value as `parse_params` reads it back."""
+    if isinstance(value, list | tuple):
+        joined = ",".join(as_text(each) for each in value)
+        return joined if value and split_list(joined) == list(map(as_text, value)) else json.dumps(value)
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def split_list(text: str) -> list[Any]:
+    """The items of "1, 2, 4", or of a JSON list, whose items may hold commas or be lists."""
+    with suppress(ValueError):
+        if isinstance(items := json.loads(text), list):
+            return items
+    return [
+        part.strip()
+        for part in re.split(";" if ";" in text else ",", re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", text))
+        if part.strip()
+    ]
+
+
+def choices_of(annotation: Any) -> list[str]:
+    """The words that a parameter of this type allows, if it is a choice."""
+    return [part for part in _parts(annotation) if isinstance(part, str)]
+
+
+def _parts(annotation: Any) -> Iterator[Any]:
+    yield typing.get_origin(annotation) or annotation
+    for argument in typing.get_args(annotation):
+        yield from _parts(argument)
+
+
+def _plain(value: Any, annotation: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(each, None) for each in value]
+    parts = list(_parts(annotation))
+    takes_list = tuple in parts or list in parts
+    if isinstance(value, int | float) and takes_list:
+        return [value]
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    for part in parts:
+        if isinstance(part, str | int) and str(part).lower() == text.lower():
+            return part
+    if type(None) in parts and text.lower() in (_UNSET_WORDS if str not in parts else ("",)):
+        return None
+    if takes_list:
+        return split_list(text if str in parts else re.sub(r"(?<=[\d.])\s+(?=[-+\d.])", ",", text))
+    if int in parts and re.fullmatch(r"\d+(\.\d+)?[eE]\+?\d\d?", text):
+        return float(text)
+    return text
+
+
+def _explain(error: ValidationError, name: str = "") -> InputError:
+    first = error.errors()[0]
+    message = first["msg"].removeprefix("Value error, ").rstrip(".")
+    if not name and not first["loc"]:
+        return InputError(f"{message}.")
+    name, value = name or str(first["loc"][0]), first["input"]
+    if not message.startswith("Input should"):
+        return InputError(f"{name}: {message}.", name)
+    message = message.removeprefix("Input ").split(", unable to parse")[0].split(", got")[0]
+    comma = isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value)
+    advice = " Write decimals with a point, and no thousands separator." if comma else ""
+    return InputError(f"{name} {message}, but it is {value!r}.{advice}", name)
