@@ -1,0 +1,103 @@
+"""Finding rows that repeat one another, exactly or nearly. A split that parts them flatters a model."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.intp]
+
+# Repeats are put down to chance unless fewer than this many are expected in the whole table.
+_CHANCE = 1e-3
+_BLOCK_ENTRIES = 100_000
+_PROBES, _NEIGHBOURS, _SKETCH = 48, 9, 32
+
+
+def repeated_rows(values: Any) -> Rows:
+    """A number from 0 for each row, shared by rows that are equal in more than chance explains."""
+    n = values.shape[0]
+    _, first, kind, copies = np.unique(_hashes(values), True, True, True)
+    repeated = np.flatnonzero(copies > 1)
+    if not len(repeated):
+        return np.arange(n)
+    joined = np.zeros(len(first), bool)
+    joined[repeated] = _log_chance(values, first[repeated], copies[repeated]) < np.log(_CHANCE / n**2)
+    return np.unique(np.where(joined[kind], first[kind], np.arange(n)), return_inverse=True)[1]
+
+
+def near_repeats(values: Any, units: Rows) -> float:
+    """Roughly the share of rows with a few neighbours far closer than all others; 0 if that is not clear."""
+    rows = np.unique(units, return_index=True)[1][:20_000]
+    if values.shape[1] < 4 or len(rows) < 2 * _NEIGHBOURS:
+        return 0.0
+    sketch = _sketch(values[: rows.max() + 1])[rows]
+    probes = sketch[np.random.default_rng(0).permutation(len(rows))[:_PROBES]]
+    squares = (probes**2).sum(axis=1)[:, None] - 2 * probes @ sketch.T + (sketch**2).sum(axis=1)
+    nearest = np.sort(np.partition(squares, _NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1], axis=1)[:, 1:]
+    # Rows that are equal by chance say nothing about replicates.
+    nearest = nearest[nearest[:, 0] > 1e-13 * np.median(squares)]
+    if 2 * len(nearest) < len(probes):
+        return 0.0
+    jumps = np.sqrt(nearest[:, 1:] / nearest[:, :-1])
+    usual, stark = (jumps > 1.6).mean(axis=0).max(), (jumps > 5).any(axis=1).mean()
+    return float(max(usual * (usual > 0.6), stark * (stark > 0.2)))
+
+
+def _hashes(values: Any) -> NDArray[np.uint64]:
+    """Equal for equal rows. Integer sums, unlike floating ones, do not depend on their order."""
+    n, p = values.shape
+    keys = np.random.default_rng(0).integers(0, 2**64, p, np.uint64) | np.uint64(1)
+    if not isinstance(values, np.ndarray):
+        running = np.append(np.uint64(0), np.cumsum(_bits(values.data) * keys[values.indices]))
+        return np.diff(running[values.indptr])
+    step = max(1, _BLOCK_ENTRIES // p)
+    return np.concatenate(
+        [np.einsum("ij,j->i", _bits(values[at : at + step]), keys) for at in range(0, n, step)]
+    )
+
+
+def _bits(values: NDArray[Any]) -> NDArray[np.uint64]:
+    # Adding zero turns -0.0 into 0.0. Round numbers differ in their top bits, which a product would lose.
+    bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)
+    bits ^= bits >> np.uint64(32)
+    return bits
+
+
+def _log_chance(values: Any, rows: Rows, copies: Rows) -> NDArray[np.float64]:
+    """The log chance of drawing each of `rows`' non-zero entries from its column, independently."""
+    n, p = values.shape
+    if isinstance(values, np.ndarray):
+        values = values[:, :: max(1, n * p // 2_000_000)]
+        row, column = np.nonzero(values != 0)
+        entries = values[row, column]
+    else:
+        listed = values.tocoo()
+        row, column, entries = (each[listed.data != 0] for each in (listed.row, listed.col, listed.data))
+    keys = np.random.default_rng(0).integers(0, 2**64, p, np.uint64)
+    pairs = _bits(entries) + keys[column]
+    place = np.full(n, -1)
+    place[rows] = np.arange(len(rows))
+    asked = place[row] >= 0
+    ordered, owner = np.sort(pairs), place[row[asked]]
+    counts = np.searchsorted(ordered, pairs[asked], "right") - np.searchsorted(ordered, pairs[asked])
+    # The copies themselves are no evidence that a value is common.
+    others = np.maximum(counts - copies[owner], 0) + 0.5
+    return np.bincount(owner, np.log(others / n), len(rows)).astype(np.float64)
+
+
+def _sketch(values: Any) -> NDArray[np.float64]:
+    """The rows in a few dimensions, at about their distances once the columns have like sizes."""
+    rng = np.random.default_rng(0)
+    if isinstance(values, np.ndarray):
+        values = values[:, :: -(-values.shape[1] // 256)].astype(np.float64)
+        if np.isnan(values.sum()):
+            known = ~np.isnan(values)
+            values = np.where(known, values, np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1))
+        sizes = values[:: max(1, len(values) // 256)].std(axis=0)
+    else:
+        values = values.astype(np.float64)
+        values.data = np.nan_to_num(values.data)
+        sizes = abs(values).max(axis=0).toarray().ravel()
+    mixing = rng.standard_normal((len(sizes), _SKETCH)) / np.where(sizes > 0, sizes, np.inf)[:, None]
+    sketch = np.asarray(values @ mixing)
+    return np.asarray(sketch - sketch.mean(axis=0))
