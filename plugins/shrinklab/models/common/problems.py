@@ -1,4 +1,4 @@
-"""Recovery problems: drawing one from a seed, measuring given signals, and checking that data fit together."""
+"""Recovery problems: drawing one from a seed, measuring signals, and checking that data fit together."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -112,7 +112,7 @@ def stitched(rows: Array, source: sdk.Dataset | None) -> Array:
 def comparison(
     recovered: Array, truth: Array | None, source: sdk.Dataset | None = None, tab: str = "Signals"
 ) -> list[sdk.Plot]:
-    """The first few signals as pictures, stems or curves. `source` tells their shape and how they were cut."""
+    """The first few signals as pictures, stems or curves. `source` tells their shape and their cut."""
     cut = _whole_cut(recovered, source)
     shape = cut.shape[1:] if cut is not None else None if source is None else source.item_shape
     versions = {"Recovered": recovered} if truth is None else {"True": truth, "Recovered": recovered}
