@@ -1,0 +1,223 @@
+"""The pyqtgraph items that a scene is drawn with."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPalette, QPen
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from shrinklab.ui.plots.pens import SYMBOL_CODES, is_dark, line_pen, paint_color, symbol_size
+from shrinklab.workspace.figures.palette import color_table
+from shrinklab.workspace.figures.scales import Scale, Ticks
+from shrinklab.workspace.figures.scene import Raster, Scene, Shape, caption_size
+
+_TICK, _PAD = 4, 4
+
+
+class ScaleItem(pg.AxisItem):  # type: ignore[misc]
+    """An axis with the ticks that the exported figure has, and with plain text for its labels."""
+
+    def __init__(self, side: str, font: QFont) -> None:
+        self._scale, self._font, self._ticks, self._slanted = Scale(), font, Ticks({}), False
+        self._colors = QPalette()
+        self._grid = False
+        super().__init__(side)
+        self.enableAutoSIPrefix(False)
+        self.geometryChanged.connect(self._place_ticks)
+
+    def set_scale(self, scale: Scale, colors: QPalette, grid: bool) -> None:
+        self._scale, self._colors, self._grid = scale, colors, grid
+        self._place_ticks()
+
+    def setRange(self, low: float, high: float) -> None:
+        super().setRange(low, high)
+        self._place_ticks()
+
+    @property
+    def _across(self) -> bool:
+        return bool(self.orientation == "bottom")
+
+    def _place_ticks(self) -> None:
+        metrics, size = QFontMetricsF(self._font), self.size()
+        room = (size.width() if self._across else size.height()) / (metrics.height() / 1.17)
+        self._ticks = self._scale.ticks(self.range, room, self._across)
+        self._slanted = self._across and self._scale.slants(self._ticks, room)
+        widest = max(map(metrics.horizontalAdvance, self._ticks.labels.values()), default=0)
+        text = (
+            0.71 * (widest + metrics.height())
+            if self._slanted
+            else metrics.height()
+            if self._across
+            else widest
+        )
+        # Rounding up keeps a live plot from shifting whenever a tick label grows by a digit.
+        depth = _TICK + _PAD + (text if self._across else 8 * math.ceil(text / 8))
+        depth += bool(self._scale.label) * (metrics.height() + _PAD)
+        if depth != (self.fixedHeight if self._across else self.fixedWidth):
+            (self.setHeight if self._across else self.setWidth)(depth)
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        box, view = QRectF(self.rect()), self.linkedView()
+        if view is not None and self._grid:
+            box |= view.mapRectToItem(self, view.boundingRect())
+        return box.adjusted(-120, -12, 40, 12)
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        box, (low, high) = QRectF(self.rect()), self.range
+        if not high > low:
+            return
+        metrics, text_color = QFontMetricsF(self._font), self._colors.text().color()
+        outwards = QPointF(0, 1) if self._across else QPointF(-1 if self.orientation == "left" else 1, 0)
+        edge = box.right() if self.orientation == "left" else box.left()
+
+        def point(position: float) -> QPointF:
+            share = (position - low) / (high - low)
+            if self._across:
+                return QPointF(round(share * box.width()), 0)
+            return QPointF(edge, round((share if self._scale.downwards else 1 - share) * box.height()))
+
+        faint = QColor(text_color)
+        faint.setAlphaF(0.09)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        if self._grid and (view := self.linkedView()) is not None:
+            painter.setPen(faint)
+            for at in map(point, self._ticks.labels):
+                painter.drawLine(at, at - outwards * (view.height() if self._across else view.width()))
+        painter.setPen(self._colors.placeholderText().color())
+        painter.drawLine(point(low), point(high))
+        for length, positions in ((_TICK, self._ticks.labels), (_TICK / 2, self._ticks.minor)):
+            for at in map(point, positions):
+                painter.drawLine(at, at + outwards * length)
+        painter.setPen(text_color)
+        painter.setFont(self._font)
+        for position, text in self._ticks.labels.items():
+            width = metrics.horizontalAdvance(text)
+            painter.save()
+            painter.translate(point(position) + outwards * (_TICK + _PAD - 1))
+            if self._across and not self._slanted:
+                painter.drawText(QPointF(-width / 2, metrics.ascent()), text)
+            else:
+                painter.rotate(-45 if self._slanted else 0)
+                painter.drawText(
+                    QPointF(0 if self.orientation == "right" else -width, metrics.capHeight() / 2), text
+                )
+            painter.restore()
+        length = box.width() if self._across else box.height()
+        label = metrics.elidedText(self._scale.label, Qt.TextElideMode.ElideRight, length + 24)
+        if self._across:
+            painter.translate(length / 2, box.height() - metrics.descent())
+        else:
+            painter.translate(
+                metrics.ascent() if self.orientation == "left" else box.width() - metrics.descent(),
+                length / 2,
+            )
+            painter.rotate(-90)
+        painter.drawText(QPointF(-metrics.horizontalAdvance(label) / 2, 0), label)
+
+
+class Overlay(pg.GraphicsObject):  # type: ignore[misc]
+    """What is sized in pixels but placed in the data: marks, captions, and a ring on the point being read."""
+
+    def __init__(self, font: QFont) -> None:
+        super().__init__()
+        self._font, self._colors = font, QPalette()
+        self._scene = Scene(Scale(), Scale())
+        self._ring: QPointF | None = None
+        self.setZValue(1e6)
+
+    def set_scene(self, scene: Scene, colors: QPalette) -> None:
+        self._scene, self._colors = scene, colors
+        self.update()
+
+    def set_ring(self, at: QPointF | None) -> None:
+        if at is not self._ring:
+            self._ring = at
+            self.update()
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def boundingRect(self) -> QRectF:
+        view = self.getViewBox()
+        return QRectF() if view is None else QRectF(view.viewRect())
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        to_pixels, ink = painter.transform(), self._colors.text().color()
+        box = to_pixels.mapRect(self.boundingRect())
+        painter.resetTransform()
+        for rule in self._scene.rules:
+            at = to_pixels.map(QPointF(rule.position, rule.position))
+            painter.setPen(line_pen(rule.look, is_dark(self._colors)))
+            if rule.axis == "x":
+                painter.drawLine(QPointF(at.x(), box.top()), QPointF(at.x(), box.bottom()))
+            else:
+                painter.drawLine(QPointF(box.left(), at.y()), QPointF(box.right(), at.y()))
+        units = abs(to_pixels.m11()), abs(to_pixels.m22())
+        font = QFont(self._font)
+        size = caption_size(self._scene.captions, *units, QFontMetricsF(font).height() / 1.17, 7)
+        font.setPixelSize(max(round(size), 1))
+        painter.setFont(font)
+        for caption in self._scene.captions if size else ():
+            at, room = to_pixels.map(QPointF(caption.x, caption.y)), caption.width * units[0]
+            text = painter.fontMetrics().elidedText(
+                caption.text, Qt.TextElideMode.ElideRight, int(1.1 * room)
+            )
+            painter.setPen(QColor(caption.color) if caption.color else ink)
+            painter.drawText(
+                QRectF(at.x() - room, at.y() - size, 2 * room, 2 * size), Qt.AlignmentFlag.AlignCenter, text
+            )
+        if self._ring is not None:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for pen in (QPen(self._colors.base().color(), 3), QPen(ink, 1.4)):
+                painter.setPen(pen)
+                painter.drawEllipse(to_pixels.map(self._ring), 5, 5)
+
+
+ITEM_TYPES = {"line": pg.PlotCurveItem, "dots": pg.ScatterPlotItem, "fill": QGraphicsPathItem}
+
+
+def draw_shape(item: Any, shape: Shape, dark: bool) -> None:
+    """Makes an item of `ITEM_TYPES[shape.kind]` show the shape."""
+    look = shape.look
+    if shape.kind == "line":
+        # Qt strokes separate segments many times faster than one wide path, but dashes need the path.
+        item.setSegmentedLineMode("off" if look.dash else "on")
+        item.setData(
+            shape.x, shape.y, pen=line_pen(look, dark, shape.weight), connect="finite", antialias=True
+        )
+    elif shape.kind == "dots":
+        code, size = SYMBOL_CODES[look.symbol or "circle"], symbol_size(look, shape.weight)
+        item.setData(
+            shape.x, shape.y, symbol=code, size=size, pen=None, brush=paint_color(look, dark), antialias=True
+        )
+    else:
+        path = pg.arrayToQPath(shape.x, shape.y, connect="finite")
+        path.setFillRule(Qt.FillRule.WindingFill)
+        item.setPath(path)
+        item.setPen(QPen(Qt.PenStyle.NoPen))
+        item.setBrush(paint_color(look, dark, shape.weight))
+
+
+def draw_raster(item: Any, raster: Raster) -> None:
+    table = None if raster.pixels.ndim == 3 else color_table(raster.ramp)
+    item.setImage(np.ascontiguousarray(raster.pixels), autoLevels=False, levels=None, lut=table)
+    item.setRect(QRectF(QPointF(raster.x[0], raster.y[0]), QPointF(raster.x[1], raster.y[1])))
+
+
+class RasterItem(pg.ImageItem):  # type: ignore[misc]
+    """Shows square pixels when enlarged, and blends them when reduced."""
+
+    def __init__(self) -> None:
+        super().__init__(axisOrder="row-major")
+        self.setZValue(-1)
+
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
+        scale = painter.deviceTransform()
+        painter.setRenderHint(
+            QPainter.RenderHint.SmoothPixmapTransform, max(abs(scale.m11()), abs(scale.m22())) < 1.5
+        )
+        super().paint(painter, *arguments)

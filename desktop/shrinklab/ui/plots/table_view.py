@@ -1,0 +1,114 @@
+"""A sortable table that formats only the rows on screen."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+
+from shrinklab.sdk import Table
+from shrinklab.ui.labels import tip
+from shrinklab.workspace.figures import View, format_number
+from shrinklab.workspace.figures.tables import is_numeric, row_order
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_DISPLAY, _ALIGNMENT, _TIP = (
+    Qt.ItemDataRole.DisplayRole.value,
+    Qt.ItemDataRole.TextAlignmentRole.value,
+    Qt.ItemDataRole.ToolTipRole.value,
+)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.headings: list[str] = []
+        self.columns: list[Any] = []
+        self.order = np.arange(0)
+
+    def show(self, table: Table, view: View) -> None:
+        self.beginResetModel()
+        self.headings, self.columns = list(table.columns), list(table.columns.values())
+        self.order = row_order(table, view)
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.order)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _ALIGNMENT:
+            return _RIGHT if is_numeric(self.columns[index.column()]) else _LEFT
+        if role in (_DISPLAY, _TIP):
+            value = self.columns[index.column()][self.order[index.row()]]
+            return format_number(value) if role == _DISPLAY else tip(str(value))
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if orientation == Qt.Orientation.Horizontal and section < len(self.headings):
+            if role == _ALIGNMENT:
+                return _RIGHT if is_numeric(self.columns[section]) else _LEFT
+            return self.headings[section] if role == _DISPLAY else None
+        return None
+
+
+class TableView(QTableView):
+    sorted = Signal(object, bool)
+    """The heading, or None for the table's own order, and whether descending."""
+    row_activated = Signal(int)
+    """A row of the table as described, whatever the sorting."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._rows = _Rows(self)
+        self.setModel(self._rows)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.sortIndicatorChanged.connect(self._sort)
+        self.activated.connect(self._activate)
+
+    def show_table(self, table: Table, view: View) -> None:
+        rows, header = self._rows, self.horizontalHeader()
+        refit = list(table.columns) != rows.headings or len(rows.order) < 30
+        current, scroll = self.currentIndex(), self.verticalScrollBar().value()
+        current_row = rows.order[current.row()] if current.isValid() else -1
+        column = current.column()
+        rows.show(table, view)
+        for row in np.flatnonzero(rows.order == current_row):
+            self.setCurrentIndex(rows.index(int(row), column))
+        self.verticalScrollBar().setValue(scroll)
+        header.blockSignals(True)
+        section = rows.headings.index(view.sort) if view.sort in rows.headings else -1
+        header.setSortIndicator(section, Qt.SortOrder(view.descending))
+        header.blockSignals(False)
+        for section, (heading, values) in enumerate(table.columns.items()) if refit else ():
+            texts = [heading + "   ", *map(format_number, values[:30])]
+            self.setColumnWidth(section, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 26, 420))
+
+    def sort_by_current_column(self) -> None:
+        header, section = self.horizontalHeader(), max(self.currentIndex().column(), 0)
+        again = header.sortIndicatorSection() == section and not header.sortIndicatorOrder().value
+        header.setSortIndicator(section, Qt.SortOrder(again))
+
+    def _sort(self, section: int, order: Qt.SortOrder) -> None:
+        heading = self._rows.headings[section] if 0 <= section < len(self._rows.headings) else None
+        self.sorted.emit(heading, heading is not None and order == Qt.SortOrder.DescendingOrder)
+
+    def _activate(self, index: QModelIndex) -> None:
+        self.row_activated.emit(int(self._rows.order[index.row()]))
