@@ -1,0 +1,62 @@
+"""What one cell of a table holds: a number as people write it, a missing value, a date or text."""
+
+import re
+from collections.abc import Iterable
+
+MISSING = (
+    "", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "?", "null", "NULL", "<NA>", "#N/A", "#NV", "#DIV/0!",
+    "#VALUE!", "#NUM!", "#REF!",
+)  # fmt: skip
+
+_BLANKS = {"-", "--", "---", "–", "—", ".", "none", "na", "n.a.", "missing", *map(str.casefold, MISSING)}
+_UNITS = "$€£¥% \u00a0\u202f"
+_SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other} ']\d{{2,3}})*[{other} ']\d{{3}}|\d+)(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:e[+-]?\d+|d[+-]\d+)?|[+-]?inf(?:inity)?",
+        re.IGNORECASE | re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+_PLAIN = {
+    mark: str.maketrans({mark: ".", other: None, " ": None, "'": None, "d": "e", "D": "e"})
+    for mark, other in (".,", ",.")
+}
+_DATE = re.compile(r"(\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\2\d{2,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?( ?[AP]M)?)")
+_COMPLEX = re.compile(r"\(?[\d.e+-]*\d ?[+-] ?[\d.e+-]+[ij]\)?")
+
+
+def number(text: str, decimal: str) -> float | None:
+    """The value of `text`, which may have thousands separators, a currency or a percent sign."""
+    text = text.strip(_UNITS + "\t").translate(_SIGNS)
+    if text[:1] == "(" and text[-1:] == ")":
+        text = "-" + text[1:-1]
+    if text[:1] == "-":
+        text = "-" + text[1:].lstrip(_UNITS)
+    if len(text) < 400 and _NUMBER[decimal].fullmatch(text):
+        return float(text.translate(_PLAIN[decimal]))
+    return None
+
+
+def is_number(text: str) -> bool:
+    return number(text, ".") is not None or number(text, ",") is not None
+
+
+def is_blank(text: str) -> bool:
+    """Whether, among numbers, this stands for a missing one. Among labels it may be a label."""
+    return text.strip().casefold() in _BLANKS
+
+
+def is_date(text: str) -> bool:
+    return _DATE.fullmatch(text) is not None
+
+
+def is_complex(text: str) -> bool:
+    return len(text) < 100 and _COMPLEX.fullmatch(text) is not None
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark under which more of the cells are numbers, or None if they fit both alike."""
+    lead = sum((number(text, ".") is not None) - (number(text, ",") is not None) for text in texts)
+    return None if lead == 0 else "." if lead > 0 else ","

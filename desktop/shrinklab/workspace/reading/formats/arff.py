@@ -1,0 +1,17 @@
+"""Weka's tables."""
+
+from io import StringIO
+
+from scipy.io import arff
+
+from shrinklab.sdk import InputError
+from shrinklab.workspace.reading.contents import Contents, Request, Variable
+from shrinklab.workspace.reading.formats.streams import read_text
+
+
+def read(request: Request) -> Contents:
+    try:
+        records, _ = arff.loadarff(StringIO(read_text(request, 30)[0], newline=None))
+    except NotImplementedError:
+        raise InputError(f"{request.name} has string attributes. Remove them, or save it as CSV.") from None
+    return Contents({"table": Variable(None, lambda: records)})

@@ -1,0 +1,22 @@
+"""Phrases that the messages about data share."""
+
+from collections.abc import Iterable, Sequence
+
+
+def quoted(text: object) -> str:
+    text = " ".join(str(text).split())
+    return f"'{text if len(text) <= 40 else text[:39] + '…'}'"
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    items = [str(name) for name in names]
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def dimensions(shape: Sequence[int]) -> str:
+    return " × ".join(f"{size:,}" for size in shape) or "1"
