@@ -1,0 +1,151 @@
+"""The LASSO's fixed point for diagonal covariances, where every weight is a soft-thresholded Gaussian.
+
+With c_l = n_l / (1 + k_l) and the pulls a_l = c_l (y_l - m_l), weight j is S_lam(z_j) / H_j, where
+H = sum c_l S_l and z ~ N(sum a_l mu_l, sum c_l ((y_l - m_l)^2 + q_l) / (1 + k_l) S_l).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from shrinklab.theory.fixed_points import iterate
+from shrinklab.theory.lasso import Solution
+from shrinklab.theory.mixtures import Mixture
+from shrinklab.theory.predictions import Weights
+from shrinklab.theory.scores import density
+from shrinklab.theory.steps import Array, Steps
+
+# With fewer features selected than this, one fit's error strays from that of the average scores.
+_FEW = 25
+_DRAWS = 128
+
+
+def shrunk_moments(mean: Array, spread: Array, threshold: Array) -> tuple[Array, Array, Array]:
+    """E S_t(z), P(|z| > t) and E S_t(z)^2 for z ~ N(mean, spread^2)."""
+    sides = np.stack([mean - threshold, -mean - threshold]) / spread
+    beyond = ndtr(sides)
+    first = sides * beyond + density(sides)
+    second = sides * first + beyond
+    return spread * (first[0] - first[1]), beyond[0] + beyond[1], spread * spread * (second[0] + second[1])
+
+
+@dataclass(frozen=True)
+class ClosedForm:
+    """A `Solver`. Given a seed, the errors of sparse fits are averaged over drawn weights."""
+
+    seed: int | None = None
+
+    def __call__(
+        self, mixture: Mixture, targets: Array, sizes: Array, lams: Array, intercept: bool
+    ) -> Steps[Solution]:
+        problems = _Problems(mixture, targets, sizes, lams, intercept)
+        start = np.zeros((len(lams), 2 * len(sizes)))
+        _, converged = yield from iterate(problems.update, start, 1e-5, 3000)
+        errors = _sign_errors(problems.mean, problems.variance, targets)
+        if self.seed is not None:
+            errors += problems.sparse_correction(np.random.default_rng(self.seed))
+        first, chance, second = problems.moments
+        weights = Weights(first, np.sqrt((second - first**2).clip(0)), chance)
+        return Solution(problems.mean, problems.variance, weights, converged, errors.clip(0, 1))
+
+
+def _sign_errors(mean: Array, variance: Array, targets: Array) -> Array:
+    return np.asarray(ndtr(-targets * mean / (np.sqrt(variance) + 1e-150)))
+
+
+class _Problems:
+    """One problem for each lam, with what the last update found."""
+
+    def __init__(self, mixture: Mixture, targets: Array, sizes: Array, lams: Array, intercept: bool) -> None:
+        self._means, self._variances = mixture.means, mixture.covariances
+        self._targets, self._sizes, self._lams, self._intercept = targets, sizes, lams[:, None], intercept
+        k, p = mixture.means.shape
+        self._pairs = (mixture.means[:, None] * mixture.means).reshape(k * k, p).T
+        self._centre = sizes @ targets / sizes.sum() * intercept
+        self.mean, self.variance = np.full((len(lams), k), self._centre), np.zeros((len(lams), k))
+        self.moments = np.zeros((3, len(lams), p))
+        self._field = np.zeros((3, len(lams), p))
+
+    def update(self, rows: Array, unknowns: Array) -> Steps[Array]:
+        k = len(self._sizes)
+        squares, factor = np.exp(unknowns[:, :k]), np.exp(unknowns[:, k:])
+        counts = self._sizes / factor
+        curvature = counts @ self._variances
+        spread = np.sqrt((counts * squares / factor) @ self._variances)
+        pulls = counts * (self._targets - self.mean[rows])
+        if self._intercept:
+            pulls -= counts * (pulls.sum(axis=1) / counts.sum(axis=1))[:, None]
+        reach = 0.02 * counts * np.sqrt(squares)
+        pulls, moments = yield from self._balance(pulls, counts, spread, curvature, self._lams[rows], reach)
+        first, chance, second = moments
+        residual, second = pulls / counts, second / curvature**2
+        self.mean[rows], self.variance[rows] = self._targets - residual, second @ self._variances.T
+        self.moments[:, rows] = first / curvature, chance, second
+        self._field[:, rows] = pulls @ self._means, spread, curvature
+        factor = 1 + (chance / curvature) @ self._variances.T
+        return np.log(np.hstack([residual**2 + self.variance[rows], factor]))
+
+    def _balance(
+        self, pulls: Array, counts: Array, spread: Array, curvature: Array, lams: Array, reach: Array
+    ) -> Steps[tuple[Array, Array]]:
+        """The pulls that agree with the score means which they cause, and the moments of S_lam(z) there.
+
+        They minimise sum a^2 / 2c - a'y + sum E S_lam(z)^2 / 2H, which is convex: Newton with backtracking.
+        A step within `reach` is the last, and the moments follow it by their derivatives.
+        """
+        count, k = pulls.shape
+        result, step = np.empty((3, *spread.shape)), np.zeros_like(pulls)
+        lowest, rows = np.full(count, np.inf), np.arange(count)
+        for _ in range(200):
+            at, inverse = pulls[rows], 1 / curvature[rows]
+            first, chance, second = shrunk_moments(at @ self._means, spread[rows], lams[rows])
+            value = (at * (at / counts[rows] / 2 - self._targets)).sum(1) + (second * inverse).sum(1) / 2
+            gradient = at / counts[rows] - self._targets + (first * inverse) @ self._means.T
+            hessian = ((chance * inverse) @ self._pairs).reshape(-1, k, k) + np.eye(k) / counts[rows, None]
+            newton = _newton_step(hessian, gradient, self._intercept)
+            small = (np.abs(newton) <= reach[rows]).all(axis=1)
+            worse = (value > lowest[rows]) & ~small
+            shift = newton @ self._means
+            result[:, rows] = first + chance * shift, chance, second + shift * (2 * first + chance * shift)
+            step[rows] = np.where(worse[:, None], step[rows] / 2, newton)
+            pulls[rows] += np.where(worse[:, None], -step[rows], newton)
+            lowest[rows] = np.minimum(value, lowest[rows])
+            rows = rows[~small]
+            if not len(rows):
+                break
+            yield 0.0
+        return pulls, result
+
+    def sparse_correction(self, rng: np.random.Generator) -> Array:
+        """The mean of each drawn classifier's own error, less the error of their pooled scores."""
+        correction = np.zeros_like(self.mean)
+        chances = self.moments[1]
+        selected = chances.sum(axis=1)
+        rows = np.flatnonzero((selected < _FEW) & (selected > 1e-9))
+        if not len(rows):
+            return correction
+        likely = np.argsort(-chances[rows].max(axis=0))[:4000]
+        normal = rng.standard_normal((_DRAWS // 2, len(likely)), np.float32)
+        normal = np.concatenate([normal, -normal])
+        centred = self._means - self._intercept * (self._sizes @ self._means) / self._sizes.sum()
+        means, variances = np.empty((2, len(rows), _DRAWS, len(self._sizes)))
+        for index, row in enumerate(rows):
+            field, spread, curvature = self._field[:, row, likely]
+            drawn, lam = field + spread * normal, self._lams[row, 0]
+            drawn -= drawn.clip(-lam, lam)
+            means[index] = drawn @ (centred[:, likely] / curvature).T
+            variances[index] = (drawn * drawn) @ (self._variances[:, likely] / curvature**2).T
+        own = _sign_errors(self._centre + means, variances, self._targets).mean(axis=1)
+        together = _sign_errors(self._centre + means.mean(axis=1), variances.mean(axis=1), self._targets)
+        correction[rows] = own - together
+        return correction
+
+
+def _newton_step(hessian: Array, gradient: Array, keep_sum: bool) -> Array:
+    """Minimises each quadratic; an intercept adds the condition that the step sums to zero."""
+    solved = np.linalg.solve(hessian, np.stack([-gradient, np.ones_like(gradient)], axis=-1))
+    step, along = solved[..., 0], solved[..., 1]
+    if keep_sum:
+        step = step - along * (step.sum(axis=1) / along.sum(axis=1))[:, None]
+    return np.asarray(step)
