@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from shrinklab.sdk import Plot
 from shrinklab.ui.background import in_background
 from shrinklab.workspace.figures import FigureStyle, View, render_figure
-from shrinklab.workspace.figures.tables import columns_of, write_delimited
+from shrinklab.workspace.figures.tables import columns_of, write_numbers
 
 
 def copy_figure(plot: Plot, view: View | None = None, style: FigureStyle | None = None) -> None:
@@ -18,12 +18,12 @@ def copy_figure(plot: Plot, view: View | None = None, style: FigureStyle | None 
     )
 
 
-def copy_numbers(plot: Plot, view: View | None = None) -> None:
-    """Copies the plot's numbers with tabs between them, as spreadsheets expect."""
+def copy_numbers(plot: Plot, view: View | None = None, latex: bool = False) -> None:
+    """Copies the plot's numbers as a LaTeX table, or with tabs between them, as spreadsheets expect."""
 
     def text() -> str:
-        file = io.StringIO()
-        write_delimited(columns_of(plot, view or View()), file, "\t")
+        file = io.StringIO(newline=None)
+        write_numbers(columns_of(plot, view or View()), file, "tex" if latex else "tsv")
         return file.getvalue()
 
     clipboard = QGuiApplication.clipboard()

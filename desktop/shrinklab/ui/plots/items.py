@@ -67,7 +67,7 @@ class ScaleItem(pg.AxisItem):  # type: ignore[misc]
         return box.adjusted(-120, -12, 40, 12)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        box, (low, high) = QRectF(self.rect()), self.range
+        box, (low, high) = QRectF(self.rect()), sorted(self.range)
         if not high > low:
             return
         metrics, text_color = QFontMetricsF(self._font), self._colors.text().color()

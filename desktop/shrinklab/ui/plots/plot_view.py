@@ -20,7 +20,7 @@ from shrinklab.workspace.figures.staging import stage
 
 class PlotView(QWidget):
     picked = Signal(str, float)
-    """The parameter that the chart `sets`, and the value that the user clicked or dragged to."""
+    """The parameter that the chart `sets`, and the value under the pointer."""
     view_changed = Signal()
     export_requested = Signal()
     row_activated = Signal(int)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from shrinklab.workspace.figures.thinning import outline, spread
 from shrinklab.workspace.figures.view import View
 
 _LINES = ("line", "dashed", "line+points")
+_AXES: tuple[Literal["x", "y"], ...] = ("x", "y")
 _BAND_OPACITY = 0.2
 
 
@@ -27,7 +29,14 @@ def chart_scene(chart: Chart, view: View, columns: int) -> Scene:
     grounded = any(series.style in ("bars", "stems") for series in shown)
     y = fit_scale(chart.y, [*ys, [m.value for m in marks if m.axis == "y"]], view.y_log, zero=grounded)
     scene = Scene(x.showing(view.x_range), y.showing(view.y_range))
-    return _with_marks(with_series(scene, chart.series, view, columns), chart.marks, view)
+    floors = [
+        Mark(axis, scale.floor, "Zero or below")
+        for axis in _AXES
+        if (scale := getattr(scene, axis)).log
+        and scale.span[0] < scale.positions(scale.floor)
+        and any((np.asarray(getattr(s, axis)) <= 0).any() for s in shown if s.style != "bars")
+    ]
+    return _with_marks(with_series(scene, chart.series, view, columns), [*chart.marks, *floors], view)
 
 
 def with_series(scene: Scene, all_series: Sequence[Series], view: View, columns: int) -> Scene:

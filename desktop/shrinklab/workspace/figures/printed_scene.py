@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -27,7 +28,8 @@ _MOST_ENTRIES = 30
 def scene_figure(plot: Drawing, view: View, style: FigureStyle) -> Figure:
     scene, size = stage(plot, view, 2400), style.font_size
     width = style.width * POINTS_PER_MM
-    figure = Figure(layout="compressed" if scene.pictures else "constrained")
+    engine = ConstrainedLayoutEngine(compress=scene.pictures)
+    figure = Figure(layout=engine)
     axes = figure.add_subplot(xlim=scene.x.span, ylim=scene.y.span[:: -1 if scene.y.downwards else 1])
     axes.set_autoscale_on(False)
     _draw(axes, scene, style)
@@ -64,7 +66,9 @@ def scene_figure(plot: Drawing, view: View, style: FigureStyle) -> Figure:
     for _ in range(2):
         for axis, scale in scales:
             _set_ticks(axis, scale, size)
-        figure.draw_without_rendering()
+        engine.execute(figure)
+        axes.apply_aspect()
+    figure.set_layout_engine(None)
     _add_captions(axes, scene, size)
     return figure
 
@@ -185,7 +189,8 @@ def _add_color_bar(axes: Axes, scene: Scene, unit: float) -> Axis:
 
 def _set_ticks(axis: Axis, scale: Scale, size: float) -> None:
     across = axis is axis.axes.xaxis
-    box = axis.axes.get_window_extent()
+    # The colour bar is as tall as the main axes, and has no size of its own until it is drawn.
+    box = axis.axes.figure.axes[0].get_window_extent()
     room = (box.width if across else box.height) * 72 / axis.axes.figure.dpi / (0.9 * size)
     ticks = scale.ticks(scale.span, room, across)
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}

@@ -70,10 +70,7 @@ def images_scene(plot: Images, view: View) -> Scene:
     if plot.signed and plot.limits is None:
         low, high = -max(-low, high), max(-low, high)
     color = fit_scale(Axis(), [[low, high]], margin=0)
-    if colored:
-        pixels = np.zeros((*tiling.shape, 4), np.uint8)
-    else:
-        pixels = np.full(tiling.shape, BLANK, np.uint8)
+    pixels = np.zeros((*tiling.shape, 4), np.uint8) if colored else np.full(tiling.shape, BLANK, np.uint8)
     captions = []
     for index, picture in enumerate(_levels(plot.images, color.span)):
         top, left = tiling.corner(index)
@@ -131,7 +128,12 @@ def _cell_axis(axis: Axis, values: NDArray[Any], log: bool | None) -> tuple[Scal
         edges = np.concatenate([[2 * at[0] - middles[0]], middles, [2 * at[-1] - middles[-1]]])
     else:
         edges = np.linspace(*scale.span, max(len(at), 1) + 1)
-    return replace(scale, span=(float(edges[0]), float(edges[-1]))).showing(axis.limits), order, edges
+    stops = tuple(map(float, values)) if len(values) <= 12 else ()
+    return (
+        replace(scale, span=(float(edges[0]), float(edges[-1])), stops=stops).showing(axis.limits),
+        order,
+        edges,
+    )
 
 
 def _even(edges: Floats) -> Any:

@@ -1,6 +1,5 @@
 """Writing plots to files."""
 
-import itertools
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -8,9 +7,9 @@ from pathlib import Path
 
 from shrinklab.sdk.errors import InputError
 from shrinklab.sdk.plots import Plot
-from shrinklab.workspace.figures.tables import columns_of, latex_lines, write_delimited
+from shrinklab.workspace.figures.tables import columns_of, write_numbers
 from shrinklab.workspace.figures.view import FigureStyle, View
-from shrinklab.workspace.files import atomic_write, write_errors
+from shrinklab.workspace.files import atomic_write, free_path, write_errors
 
 FIGURE_FORMATS = ("pdf", "svg", "png")
 FORMATS = (*FIGURE_FORMATS, "csv", "tex")
@@ -36,12 +35,8 @@ def save_figure(
         if format in FIGURE_FORMATS:
             draft.write_bytes(render_figure(plot, format, view, style))
             return
-        columns = columns_of(plot, view or View())
         with draft.open("w", encoding="utf-8", newline="") as file:
-            if format == "csv":
-                write_delimited(columns, file)
-            else:
-                file.writelines(latex_lines(columns))
+            write_numbers(columns_of(plot, view or View()), file, format)
 
 
 def export_plots(
@@ -57,15 +52,11 @@ def export_plots(
     format, folder = _checked(format), Path(folder)
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        paths = []
-        for plot in plots:
-            path = _claim(folder, file_stem(prefix, plot.id), format)
-            try:
-                save_figure(plot, path, (views or {}).get(plot.id), style)
-            except BaseException:
-                path.unlink(missing_ok=True)
-                raise
-            paths.append(path)
+    paths = []
+    for plot in plots:
+        with free_path(folder, file_stem(prefix, plot.id), format) as path:
+            save_figure(plot, path, (views or {}).get(plot.id), style)
+        paths.append(path)
     return paths
 
 
@@ -74,18 +65,6 @@ def file_stem(*names: str) -> str:
     parts = (re.sub(r"[\W_]+", "-", name.lower()).encode()[:90].decode(errors="ignore") for name in names)
     stem = "-".join(filter(None, (part.strip("-") for part in parts))) or "figure"
     return f"{stem}-figure" if _DEVICE_NAMES.fullmatch(stem) else stem
-
-
-def _claim(folder: Path, stem: str, format: str) -> Path:
-    """Creates an empty file under the first free name, so that no other export can take it."""
-    numbers = itertools.count(2)
-    path = folder / f"{stem}.{format}"
-    while True:
-        try:
-            path.touch(exist_ok=False)
-            return path
-        except FileExistsError:
-            path = folder / f"{stem}-{next(numbers)}.{format}"
 
 
 def _checked(suffix: str) -> str:

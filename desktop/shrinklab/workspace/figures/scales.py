@@ -35,6 +35,8 @@ class Scale:
     whole: bool = False
     """Every value is a whole number, so no tick falls between two."""
     names: tuple[str, ...] | None = None
+    stops: tuple[float, ...] = ()
+    """The only values that exist, such as a small grid's, to be ticked if there is room."""
     downwards: bool = False
 
     @property
@@ -71,6 +73,10 @@ class Scale:
             first, last = max(math.ceil(low), 0), min(math.floor(high), len(self.names) - 1)
             step = max(1, math.ceil((high - low) * 1.15 / max(room, 1)))
             return Ticks({float(i): shorten(self.names[i], 28) for i in range(first, last + 1, step)})
+        stops = {float(self.positions(value)): format_number(value, 3) for value in sorted(self.stops)}
+        needed = 0.62 * max(map(len, stops.values()), default=0) + 0.6 if across else 1.2
+        if stops and np.diff(list(stops)).min(initial=math.inf) * room >= needed * (high - low):
+            return Ticks({at: text for at, text in stops.items() if low <= at <= high})
         count = min(max(room / (3.6 if across else 2.3), 2.5), 9)
         ticks = self._numbered(low, high, count)
         if across and ticks.labels:

@@ -49,6 +49,14 @@ def columns_of(plot: Plot, view: View) -> list[Column]:
     return _picture_columns(plot)
 
 
+def write_numbers(columns: Sequence[Column], file: TextIO, format: str) -> None:
+    """`format` is csv, tsv or tex."""
+    if format == "tex":
+        file.writelines(_latex_lines(columns))
+    else:
+        write_delimited(columns, file, "," if format == "csv" else "\t")
+
+
 def write_delimited(columns: Sequence[Column], file: TextIO, delimiter: str = ",") -> None:
     """Numbers keep every digit. Text that a spreadsheet would run as a formula gets a leading quote."""
 
@@ -63,8 +71,8 @@ def write_delimited(columns: Sequence[Column], file: TextIO, delimiter: str = ",
         writer.writerows(zip(*(cells(values[start : start + 1000]) for _, values in columns), strict=True))
 
 
-def latex_lines(columns: Sequence[Column]) -> Iterator[str]:
-    """A `tabular` with the rules of the booktabs package, in plain ASCII."""
+def _latex_lines(columns: Sequence[Column]) -> Iterator[str]:
+    """A `tabular` with the rules of the booktabs package."""
     from pylatexenc.latexencode import UnicodeToLatexEncoder
 
     encode = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False).unicode_to_latex
