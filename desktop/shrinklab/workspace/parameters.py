@@ -60,20 +60,20 @@ def as_text(value: Any) -> str:
     """A stored value as `parse_params` reads it back."""
     if isinstance(value, list | tuple):
         joined = ",".join(as_text(each) for each in value)
-        return joined if value and split_list(joined) == list(map(as_text, value)) else json.dumps(value)
+        flat = value and not any(isinstance(each, list | tuple) for each in value)
+        return joined if flat and split_list(joined) == list(map(as_text, value)) else json.dumps(value)
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
 def split_list(text: str) -> list[Any]:
-    """The items of "1, 2, 4", or of a JSON list, whose items may hold commas or be lists."""
+    """The items of "1, 2, 4", "1 2 4" or "1; 2; 4", or of a JSON list, whose items may be lists."""
     with suppress(ValueError):
         if isinstance(items := json.loads(text), list):
             return items
-    return [
-        part.strip()
-        for part in re.split(";" if ";" in text else ",", re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", text))
-        if part.strip()
-    ]
+    bare = re.sub(r"^\s*[(\[](.*)[)\]]\s*$", r"\1", text)
+    # Beside another separator a comma can only be a decimal one, and its item is then refused as such.
+    parts = re.split(r";|(?<=[\d.])\s+(?=[-+.\d])", bare)
+    return [part.strip() for part in (parts if len(parts) > 1 else bare.split(",")) if part.strip()]
 
 
 def choices_of(annotation: Any) -> list[str]:
@@ -105,7 +105,7 @@ def _plain(value: Any, annotation: Any) -> Any:
     if type(None) in parts and text.lower() in (_UNSET_WORDS if str not in parts else ("",)):
         return None
     if takes_list:
-        return split_list(text if str in parts else re.sub(r"(?<=[\d.])\s+(?=[-+\d.])", ",", text))
+        return split_list(text)
     if int in parts and re.fullmatch(r"\d+(\.\d+)?[eE]\+?\d\d?", text):
         return float(text)
     return text

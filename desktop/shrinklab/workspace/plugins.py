@@ -69,6 +69,12 @@ def set_enabled(name: str, enabled: bool) -> Registry:
         home().mkdir(parents=True, exist_ok=True)
         with atomic_write(home() / "plugins-off.json") as draft:
             draft.write_text(json.dumps(sorted(names)))
+        return reload()
+
+
+def reload() -> Registry:
+    """Look for plugins again."""
+    with _lock:
         _load_all.cache_clear()
         return _load_all()
 

@@ -41,7 +41,7 @@ def prepare(
 ) -> Request:
     """Check and load everything. A source is an array, a SOURCE, a Dataset or, for some roles, a Run."""
     model = registry().model(name)
-    if not isinstance(sources or {}, Mapping):
+    if not isinstance(sources, Mapping | None):
         raise InputError("Give the inputs as a dictionary from roles to data.")
     given = {role: source for role, source in (sources or {}).items() if source is not None}
     checked = parse_params(model, params or {})

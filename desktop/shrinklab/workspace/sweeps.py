@@ -70,9 +70,10 @@ class Sweep:
     @cached_property
     def plots(self) -> tuple[Plot, ...]:
         cells = len(self.grid)
+        results: dict[int, Run | str] = {**self.failures, **self.points}
         outcomes = [
             Outcome(index, self.grid[index % cells], self.params_at(index)["seed"], result)
-            for index, result in sorted({**self.failures, **self.points}.items())
+            for index, result in sorted(results.items())
         ]
         return sweep_plots(outcomes, self.vary, self.axis_labels, self.first_metrics, self.overlay)
 

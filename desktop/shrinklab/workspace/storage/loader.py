@@ -140,7 +140,7 @@ def _dataset(group: Any, record: Any) -> Dataset:
     return Dataset(
         record["name"],
         values,
-        **{name: tuple(value) for name, value in optional.items() if value is not None},  # type: ignore[arg-type]
+        **{name: tuple(value) for name, value in optional.items() if value is not None},
         indicators={name: tuple(levels) for name, levels in record["indicators"].items()},
         cut=record["cut"] and Cut(**{name: tuple(value) for name, value in record["cut"].items()}),
         origin=record["origin"] and Origin(**record["origin"]),

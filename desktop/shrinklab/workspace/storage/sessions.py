@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from shrinklab.sdk import Dataset, InputError
-from shrinklab.workspace.files import write_errors
+from shrinklab.workspace.files import remove_drafts, write_errors
 from shrinklab.workspace.session import Contents, Item, Session
 from shrinklab.workspace.storage.container import is_session, opening
 from shrinklab.workspace.storage.identity import dataset_id
@@ -35,7 +35,8 @@ def find_sweep(path: Path, plan: Sweep) -> Sweep | None:
     """The sweep in `path` that runs the same points on the same data as `plan`."""
 
     def essence(sweep: Sweep) -> object:
-        inputs = {role: key_of(thing) for role, thing in (*sweep.inputs.items(), *sweep.input_runs.items())}
+        given: dict[str, Thing] = {**sweep.inputs, **sweep.input_runs}
+        inputs = {role: key_of(thing) for role, thing in given.items()}
         return sweep.model, sweep.params, list(sweep.vary.items()), sweep.repeats, sweep.keep_arrays, inputs
 
     stored = _read_whole(path, {}).items.values()
@@ -121,6 +122,7 @@ def _update(path: Path, known: Mapping[str, Thing], change: Callable[[Contents],
     with write_errors(path):
         try:
             with FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS):
+                remove_drafts(target)
                 contents = change(_read_whole(path, known))
                 write_file(path, everything_in(contents), contents)
         except Timeout:

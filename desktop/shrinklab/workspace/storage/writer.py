@@ -55,6 +55,7 @@ def write_file(path: Path, things: Mapping[str, Thing], contents: Contents) -> N
         for name in ("runs", "sweeps", "datasets"):
             file.create_group(name)
         groups = {key: file.create_group(key) for key in things}
+        file.flush()
         for key, thing in things.items():
             if isinstance(thing, Dataset):
                 record = _dataset(groups[key], thing) | {"place": places.get(key)}
