@@ -1,7 +1,8 @@
 """LASSO paths on many subsets of one table's rows: folds, resamples, or all of them."""
 
-from shrinklab.solvers.paths.problem import Lasso, Path, Subset
+from shrinklab.solvers.paths.problem import Floats, Lasso, Path, Rows, Subset
+from shrinklab.solvers.paths.relaying import relay
 from shrinklab.solvers.paths.solver import PathSolver, warm_up
 from shrinklab.solvers.paths.standardised import Standardised
 
-__all__ = ["Lasso", "Path", "PathSolver", "Standardised", "Subset", "warm_up"]
+__all__ = ["Floats", "Lasso", "Path", "PathSolver", "Rows", "Standardised", "Subset", "relay", "warm_up"]

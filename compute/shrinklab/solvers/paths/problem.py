@@ -41,6 +41,8 @@ class Path:
     means: Floats
     """Their means, which stand in for missing values."""
     intercepts: Floats
+    centre: float
+    """The intercept with no feature."""
     gaps: Floats
     converged: NDArray[np.bool_]
 
@@ -58,6 +60,16 @@ class Path:
         else:
             np.copyto(chosen.data, self.means[chosen.indices], where=np.isnan(chosen.data))
         return np.asarray(chosen @ self.values.T + self.intercepts)
+
+    def followed_by(self, later: "Path") -> "Path":
+        columns = np.union1d(self.columns, later.columns)
+        values, means = np.zeros((len(self.lams) + len(later.lams), len(columns))), np.empty(len(columns))
+        for part, points in ((self, slice(len(self.lams))), (later, slice(len(self.lams), None))):
+            places = np.searchsorted(columns, part.columns)
+            values[points, places], means[places] = part.values, part.means
+        by_point = ("lams", "intercepts", "gaps", "converged")
+        joined: Any = {name: np.append(getattr(self, name), getattr(later, name)) for name in by_point}
+        return replace(self, columns=columns, values=values, means=means, **joined)
 
     def at(self, points: Any) -> "Path":
         """The solutions that the index array or slice `points` picks."""

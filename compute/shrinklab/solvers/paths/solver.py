@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +14,9 @@ from shrinklab.opencl import Buffer, Device
 from shrinklab.solvers.paths.gram import Grams
 from shrinklab.solvers.paths.launch import HEADER, Launcher, Solutions, real_type
 from shrinklab.solvers.paths.problem import Floats, Form, Lasso, Path, Subset
+from shrinklab.solvers.paths.relaying import relay
 from shrinklab.solvers.paths.standardised import Standardised
 
-T = TypeVar("T")
 Report = tuple[float, dict[int, Path]]
 
 _BATCH_BYTES = 32e6
@@ -31,12 +32,13 @@ class PathSolver:
         self._grams = Grams(features, lasso)
         self._tables: dict[Form, tuple[Buffer | None, ...]] = {"gram": (None, None, None)}
 
-    def solve(self, subsets: Sequence[Subset], lams: ArrayLike) -> Iterator[Report]:
+    def solve(self, subsets: Sequence[Subset], lams: ArrayLike, tol: float | None = None) -> Iterator[Report]:
         """Yields, about every 50 ms, the share done and the paths just finished, by their subset's place.
 
-        The lams may come in any order, which the paths keep.
+        The lams may come in any order, which the paths keep. `tol` replaces the usual tolerance.
         """
         lams = np.asarray(lams, np.float64)
+        lasso = self.lasso if tol is None else replace(self.lasso, tol=tol)
         order = np.argsort(-lams, kind="stable")
         n, p = self.features.shape
         longest = max(_size(subset) for subset in subsets)
@@ -46,8 +48,12 @@ class PathSolver:
         entries = {"gram": 0, "dense": stride * p, "sparse": table[0].size if table[0] else 0}[form]
         width = HEADER + 2 * p + ((3 + p) * p if form == "gram" else 2 * stride)
         done, total = 0, len(subsets) * len(lams)
+
+        def report(_: None) -> Report:
+            return done / total, {}
+
         with self._device.scope():
-            launcher = Launcher(self._device, self.lasso, form, table, (n, p), stride, entries, len(subsets))
+            launcher = Launcher(self._device, lasso, form, table, (n, p), stride, entries, len(subsets))
             size = min(len(subsets), max(launcher.slots, int(_BATCH_BYTES / (8 * width))))
             inputs = self._device.empty((size, width), real_type(self._device))
             chosen = self._device.empty((size, stride), np.int32)
@@ -55,7 +61,7 @@ class PathSolver:
             for first in range(0, len(subsets), size):
                 batch, centres = subsets[first : first + size], []
                 for place, subset in enumerate(batch):
-                    centres.append((yield from _reporting(self._pack(subset, form, row), done / total)))
+                    centres.append((yield from relay(self._pack(subset, form, row), report)))
                     inputs.write(row, place * width)
                     if form != "gram":
                         chosen.write(subset.training()[0], place * stride)
@@ -69,8 +75,8 @@ class PathSolver:
                             continue
                         path = self._assemble(pieces.pop(piece.fit), lams, order, centres[piece.fit])
                         if not self._device.info.float64:
-                            problem = Standardised(self.features, self.lasso, batch[piece.fit])
-                            path = yield from _reporting(problem.finish(path), done / total)
+                            problem = Standardised(self.features, lasso, batch[piece.fit])
+                            path = yield from relay(problem.finish(path), report)
                         yield done / total, {first + piece.fit: path}
 
     def paths(self, subsets: Sequence[Subset], lams: ArrayLike) -> list[Path]:
@@ -145,7 +151,7 @@ class PathSolver:
         centres[places] = means
         gaps = gaps[np.argsort(order)]
         intercepts = centre - table @ centres if self.lasso.intercept else np.zeros(len(lams))
-        return Path(lams, columns, table, centres, intercepts, gaps, gaps <= self.lasso.tol)
+        return Path(lams, columns, table, centres, intercepts, centre, gaps, gaps <= self.lasso.tol)
 
 
 def warm_up(device: Device) -> None:
@@ -159,13 +165,3 @@ def _size(subset: Subset) -> int:
     if subset.rows is not None:
         return len(subset.rows)
     return len(subset.target) - (0 if subset.held is None else len(subset.held))
-
-
-def _reporting(work: Generator[None, None, T], fraction: float) -> Generator[Report, None, T]:
-    while True:
-        try:
-            next(work)
-        except StopIteration as stop:
-            result: T = stop.value
-            return result
-        yield fraction, {}
