@@ -50,7 +50,7 @@ def test_a_kill_during_a_save_leaves_the_session_as_it_was_and_unlocked(path):
     assert save_with("writer._dataset = lambda *_: os.kill(os.getpid(), 9)", path).returncode == -9
     api.save(path, api.run("toy"))
     assert len(api.open(path).runs) == 13
-    assert not list(path.parent.glob("*partial*"))
+    assert list(path.parent.iterdir()) == [path]
 
 
 @posix_only
@@ -58,7 +58,7 @@ def test_a_full_disk_gets_one_message_and_leaves_nothing_behind(path):
     child = save_with("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))", path)
     assert child.returncode == 1
     assert child.stderr == f"Could not write {path}: File too large. Nothing there was changed.\n"
-    assert not list(path.parent.glob("*partial*"))
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_read_only_folder_gets_one_message(path, runs, monkeypatch):

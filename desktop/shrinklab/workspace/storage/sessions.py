@@ -1,7 +1,8 @@
 """Opening and saving whole sessions. Saving adds to what the file holds, so no one's runs are lost."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -118,12 +119,24 @@ def _read_whole(path: Path, known: Mapping[str, Thing]) -> Contents:
 
 def _update(path: Path, known: Mapping[str, Thing], change: Callable[[Contents], Contents]) -> None:
     check_target(path)
-    target = path.resolve()
-    with write_errors(path):
+    with write_errors(path), _alone(path.resolve()):
+        contents = change(_read_whole(path, known))
+        write_file(path, everything_in(contents), contents)
+
+
+@contextmanager
+def _alone(path: Path) -> Iterator[None]:
+    """Take turns with the other programs that save to `path`."""
+    marker = path.with_name(f".{path.name}.lock")
+    try:
+        turn = FileLock(marker).acquire(_LOCK_SECONDS)
+    except Timeout:
+        raise InputError(f"Another program is still saving {path}. Try again in a moment.") from None
+    with turn:
         try:
-            with FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS):
-                remove_drafts(target)
-                contents = change(_read_whole(path, known))
-                write_file(path, everything_in(contents), contents)
-        except Timeout:
-            raise InputError(f"Another program is still saving {path}. Try again in a moment.") from None
+            remove_drafts(path)
+            yield
+        finally:
+            # Safe while it is held: filelock starts again if its file has gone. Windows refuses, harmlessly.
+            with suppress(OSError):
+                marker.unlink()
