@@ -13,7 +13,7 @@ from shrinklab.workspace.reading.documents import Document, split_source
 from shrinklab.workspace.reading.loading import is_named, load
 from shrinklab.workspace.reading.options import PARSING, ImportOptions
 from shrinklab.workspace.reading.roles import VECTORS, at_fault, check_values, shaped, without_columns
-from shrinklab.workspace.reading.selection import incomplete_rows, without_rows
+from shrinklab.workspace.reading.selection import INCOMPLETE, incomplete_rows, without_rows
 from shrinklab.workspace.reading.wording import counted, listed
 
 
@@ -49,24 +49,24 @@ def load_inputs(
                 loaded[role] = without_columns(loaded[role], vectors)
     _check_rows(roles, loaded)
     for role in dropping:
-        loaded |= drop_incomplete({other: loaded[other] for other in _linked(role, roles) if other in loaded})
+        linked = [other for other in _linked(role, roles) if other in loaded]
+        with at_fault(role):
+            loaded |= zip(linked, drop_incomplete([loaded[other] for other in linked]), strict=True)
     for role in sources:
         with at_fault(role):
             check_values(loaded[role], roles[role])
     return {role: loaded[role] for role in sources}
 
 
-def drop_incomplete(datasets: Mapping[str, Dataset]) -> dict[str, Dataset]:
+def drop_incomplete(datasets: Sequence[Dataset]) -> list[Dataset]:
     """Drops from each data set the rows in which any of them has a missing value."""
-    unwanted = np.logical_or.reduce([incomplete_rows(dataset.values) for dataset in datasets.values()])
+    unwanted = np.logical_or.reduce([incomplete_rows(dataset.values) for dataset in datasets])
     if not unwanted.any():
-        return dict(datasets)
-    result = {}
-    for role, dataset in datasets.items():
-        with at_fault(role):
-            rest = without_rows(dataset, unwanted, "had missing values and were dropped")
-        result[role] = replace(rest, origin=_origin_without(dataset.origin, unwanted))
-    return result
+        return list(datasets)
+    return [
+        replace(without_rows(data, unwanted, INCOMPLETE), origin=_origin_without(data.origin, unwanted))
+        for data in datasets
+    ]
 
 
 def _load_files(
@@ -82,7 +82,7 @@ def _load_files(
     documents: dict[tuple[Any, ...], Document] = {}
 
     def opened(role: str, choice: ImportOptions) -> Document:
-        key = (places[role][0], choice.transpose, *(getattr(choice, name) for name in PARSING))
+        key = (places[role][0], *choice.parsing().values())
         if key not in documents:
             documents[key] = Document(places[role][0], choice, progress)
         return documents[key]

@@ -104,6 +104,10 @@ class ImportOptions(BaseModel):
         """The options that differ from their defaults, as JSON values."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def parsing(self) -> dict[str, Any]:
+        """The options on which a file's tables depend."""
+        return {name: getattr(self, name) for name in ("transpose", *PARSING)}
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 

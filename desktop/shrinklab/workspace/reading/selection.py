@@ -12,6 +12,8 @@ from shrinklab.workspace.reading.pieces import cut_up
 from shrinklab.workspace.reading.tables import Table
 from shrinklab.workspace.reading.wording import counted, listed
 
+INCOMPLETE = "had missing values and were dropped"
+
 _MOST_NOTES = 8
 
 
@@ -26,9 +28,7 @@ def select(table: Table, name: str, options: ImportOptions) -> Dataset:
     if options.window or options.patch:
         dataset = cut_up(dataset, options)
     if options.missing == "drop":
-        dataset = without_rows(
-            dataset, incomplete_rows(dataset.values), "had missing values and were dropped"
-        )
+        dataset = without_rows(dataset, incomplete_rows(dataset.values), INCOMPLETE)
     return dataset
 
 
