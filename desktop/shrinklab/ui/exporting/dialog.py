@@ -80,7 +80,7 @@ class ExportDialog(QDialog):
             self._show_plot()
 
     def done(self, result: int) -> None:
-        """While files are being written, closing stops after the current one, so that its fate is reported."""
+        """During an export, closing waits for the current file, so that a failure is still reported."""
         if self._saving:
             self._cancelled.set()
             return

@@ -82,7 +82,7 @@ class PlotView(QWidget):
         return self._view
 
     def set_plot(self, plot: Plot, view: View | None = None) -> None:
-        """Without a `view`, a newer description of the same id keeps the user's, and another starts afresh."""
+        """Without a `view`, a plot with the same id keeps the user's, and another starts afresh."""
         if view is None:
             view = self._view if self._plot is None or self._plot.id == plot.id else View()
         if plot is not self._plot or view != self._view:

@@ -1,7 +1,6 @@
 """All the plots of a run: tabs, with a grid in each."""
 
 import math
-import time
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -13,8 +12,6 @@ from shrinklab.ui.plots.plot_view import PlotView
 from shrinklab.workspace.figures import View
 
 _SMALLEST = (270, 210)
-# Seconds between redraws of a running job's plots, which would otherwise take the processor from the job.
-_PAUSE = 0.2
 
 
 class PlotTabs(QWidget):
@@ -33,7 +30,6 @@ class PlotTabs(QWidget):
         self._chosen = ""
         self._cells: list[PlotView] = []
         self._arranged = (0, 0, 0)
-        self._rest_until = self._eager_until = 0.0
         self.bar = QTabBar(self)
         self.bar.setAccessibleName("Plots")
         self.bar.setExpanding(False)
@@ -59,7 +55,6 @@ class PlotTabs(QWidget):
 
     def set_plots(self, plots: Sequence[Plot], views: Mapping[str, View] | None = None) -> None:
         """Shows these plots. `views`, if given, replace the views kept by plot id."""
-        before = [plot.id for plot in self.visible_plots]
         tabs: dict[str, list[Plot]] = {}
         for plot in plots:
             tabs.setdefault(plot.tab or plot.title, []).append(plot)
@@ -74,11 +69,7 @@ class PlotTabs(QWidget):
                 self.bar.addTab(name.replace("&", "&&"))
             self.bar.setCurrentIndex(list(tabs).index(self._chosen) if self._chosen in tabs else 0)
             self.bar.blockSignals(False)
-        now = time.monotonic()
-        if before != [plot.id for plot in self.visible_plots] or now < self._eager_until:
-            self._timer.start(0)
-        elif not self._timer.isActive():
-            self._timer.start(max(round(1000 * (self._rest_until - now)), 0))
+        self._timer.start(0)
 
     @property
     def views(self) -> dict[str, View]:
@@ -114,7 +105,6 @@ class PlotTabs(QWidget):
             self._add_cell()
         elif index is not None:
             self._cells[index].set_plot(plots[index], self._views.get(plots[index].id, View()))
-            self._rest_until = time.monotonic() + _PAUSE
         self._arrange()
         if index is not None:
             self._timer.start(1)
@@ -123,7 +113,7 @@ class PlotTabs(QWidget):
         cell = PlotView(self._page)
         cell.setMinimumSize(*_SMALLEST)
         cell.hide()
-        cell.picked.connect(self._pick)
+        cell.picked.connect(self.picked)
         cell.view_changed.connect(self._keep_view)
         cell.export_requested.connect(self._export)
         cell.row_activated.connect(self._activate)
@@ -160,10 +150,6 @@ class PlotTabs(QWidget):
         cell, plot = self._sending()
         self._views[plot.id] = cell.view
         self.view_changed.emit()
-
-    def _pick(self, parameter: str, value: float) -> None:
-        self._eager_until = time.monotonic() + 2
-        self.picked.emit(parameter, value)
 
     def _export(self) -> None:
         self.export_requested.emit(self._sending()[1])

@@ -25,7 +25,7 @@ def render(plot: Plot, format: str, view: View, style: FigureStyle) -> bytes:
     """The figure as the contents of a pdf, svg or png file. Any thread may call this."""
     if min(style.width, style.height or 1, style.font_size, style.dpi) <= 0:
         raise InputError("A figure's size, font size and resolution must be above zero.")
-    with _LOCK, mpl.rc_context(), warnings.catch_warnings():
+    with _LOCK, mpl.rc_context():
         warnings.filterwarnings("ignore", "Glyph .* missing from|constrained_layout not applied")
         mpl.rcdefaults()
         mpl.rcParams.update(_settings(style))

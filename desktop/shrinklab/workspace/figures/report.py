@@ -54,7 +54,7 @@ class _Section:
 def write_report(
     session: Session, path: str | os.PathLike[str], progress: Callable[[float], object] | None = None
 ) -> None:
-    """Writes the report, replacing any file at `path`. `progress` gets the share done, and may raise to cancel."""
+    """Replaces any file at `path`. `progress` gets the share done, and may raise to cancel."""
     from jinja2 import Environment, StrictUndefined
 
     session = Session(session.contents, session.path)
