@@ -5,19 +5,12 @@
 //         of root weights. A vector's entry `length` carries its product with q, so centring costs O(1).
 // GRAM    `values` holds Z'Z, and a vector r is represented by Z'r.
 
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
-typedef REAL real;
-typedef JOIN(REAL, 4) real4;
-typedef __global real *Reals;
-typedef __global int *Ints;
-
 // Counts of work are in multiply-adds on dense vectors; an indexed one costs about this many.
 #define SPARSE_COST 4
 
 // What lasts from one launch to the next. It fits in STATE_SIZE longs, and starts as zeros.
 typedef struct {
-    real lam, top, total, energy, best_gap, direction_norm, first_norm;
+    real lam, top, total, energy, target_norm, best_gap, direction_norm, first_norm;
     long effort;
     int phase, fit, point, n, prepared, size, factored, rounds, stalls, inner, iterative, stiff;
 } State;
@@ -27,7 +20,7 @@ typedef struct {
     int p, length, capacity, intercept, standardize, positive;
     real l1_ratio;
     long work;
-    Reals values, factor;
+    Reals values, factor, rows;
     Ints indices, starts;
     // One entry a row.
     Reals target, root, residual, previous, spare;
@@ -40,44 +33,16 @@ typedef struct {
     Ints members;
 } Fit;
 
-real dot_product(Reals a, Reals b, int count)
-{
-    real4 first = 0, second = 0;
-    int i = 0;
-    for (; i + 8 <= count; i += 8) {
-        first += vload4(0, a + i) * vload4(0, b + i);
-        second += vload4(1, a + i) * vload4(1, b + i);
-    }
-    first += second;
-    real sum = (first.x + first.z) + (first.y + first.w);
-    for (; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-void add_multiple(Reals to, real multiple, Reals from, int count)
-{
-    int i = 0;
-    for (; i + 8 <= count; i += 8) {
-        real4 first = vload4(0, to + i) + multiple * vload4(0, from + i);
-        real4 second = vload4(1, to + i) + multiple * vload4(1, from + i);
-        vstore4(first, 0, to + i);
-        vstore4(second, 1, to + i);
-    }
-    for (; i < count; i++)
-        to[i] += multiple * from[i];
-}
-
 void copy_vector(Fit *f, Reals to, Reals from)
 {
-    for (int i = 0; i <= f->length; i++)
+    for (int i = 0, length = f->length; i <= length; i++)
         to[i] = from[i];
     f->work += f->length;
 }
 
 void clear_vector(Fit *f, Reals vector)
 {
-    for (int i = 0; i <= f->length; i++)
+    for (int i = 0, length = f->length; i <= length; i++)
         vector[i] = 0;
     f->work += f->length;
 }
@@ -120,6 +85,40 @@ void add_column(Fit *f, Reals vector, real multiple, int j)
 #endif
 }
 
+// vector += Z[members] multiples
+void add_members(Fit *f, Reals vector, Reals multiples)
+{
+    int a = 0;
+#if FORM != SPARSE
+    for (long length = f->length; a + 4 <= f->s.size; a += 4) {
+        Ints j = f->members + a;
+        Reals z = f->values;
+        add_multiples(vector, load4(multiples + a), z + j[0] * length, z + j[1] * length, z + j[2] * length,
+                      z + j[3] * length, length);
+        f->work += 3 * length;
+    }
+#endif
+    for (; a < f->s.size; a++)
+        add_column(f, vector, multiples[a], f->members[a]);
+}
+
+// products = Z[columns]' vector
+void correlate_all(Fit *f, Ints columns, int count, Reals vector, Reals products)
+{
+    int a = 0;
+#if FORM == DENSE
+    for (long length = f->length; a + 4 <= count; a += 4) {
+        Ints j = columns + a;
+        Reals z = f->values;
+        store4(products + a, dot_products(z + j[0] * length, z + j[1] * length, z + j[2] * length,
+                                          z + j[3] * length, vector, length));
+        f->work += 4 * length;
+    }
+#endif
+    for (; a < count; a++)
+        products[a] = correlate(f, columns[a], vector);
+}
+
 real l1_weight(Fit *f, int j) { return f->s.lam * f->l1_ratio * f->penalty[j]; }
 
 real l2_weight(Fit *f, int j) { return f->s.lam * (1 - f->l1_ratio) * f->penalty[j]; }
@@ -129,14 +128,15 @@ real renew_residual(Fit *f)
 {
     copy_vector(f, f->residual, f->target);
     for (int a = 0; a < f->s.size; a++)
-        add_column(f, f->residual, -f->beta[f->members[a]], f->members[a]);
+        f->product[a] = -f->beta[f->members[a]];
+    add_members(f, f->residual, f->product);
 #if FORM == GRAM
     real energy = f->s.energy;
     for (int a = 0; a < f->s.size; a++) {
         int j = f->members[a];
         energy -= f->beta[j] * (f->target[j] + f->residual[j]);
     }
-    return fmax(energy, 0);
+    return larger(energy, 0);
 #else
 #if FORM == SPARSE
     add_multiple(f->residual, -f->residual[f->length] / sqrt(f->s.total), f->root, f->s.n);
@@ -155,27 +155,27 @@ void standardise(Fit *f, int j, Reals z, Reals root, int count)
     // Measuring from one of its own values makes a constant column exactly zero.
     real origin = 0;
     for (int i = 0; full && i < count; i++)
-        if (!isnan(z[i])) {
+        if (!is_missing(z[i])) {
             origin = z[i];
             break;
         }
     for (int i = 0; i < count; i++)
         z[i] = (z[i] - origin) * root[i];
     real shift = dot_product(z, root, count) / f->s.total;
-    if (isnan(shift)) {
+    if (is_missing(shift)) {
         real sum = 0, known = f->s.total;
         for (int i = 0; i < count; i++) {
-            sum += isnan(z[i]) ? 0 : z[i] * root[i];
-            known -= isnan(z[i]) ? root[i] * root[i] : 0;
+            sum += is_missing(z[i]) ? 0 : z[i] * root[i];
+            known -= is_missing(z[i]) ? root[i] * root[i] : 0;
         }
         shift = sum == 0 ? 0 : sum / known;
         for (int i = 0; i < count; i++)
-            z[i] = isnan(z[i]) ? shift * root[i] : z[i];
+            z[i] = is_missing(z[i]) ? shift * root[i] : z[i];
     }
     add_multiple(z, -shift, root, count);
     real mean = origin + shift, squares = dot_product(z, z, count);
     if (!full)
-        squares += fmax(f->s.total - dot_product(root, root, count), 0) * mean * mean;
+        squares += larger(f->s.total - dot_product(root, root, count), 0) * mean * mean;
     real scale = f->standardize && squares > 0 ? sqrt(squares / f->s.total) : 1, inverse = 1 / scale;
     real kept = f->intercept && full ? 0 : mean;
     for (int i = 0; i < count; i++)

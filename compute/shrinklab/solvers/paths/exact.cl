@@ -6,42 +6,80 @@
 
 Reals factor_column(Fit *f, int a) { return f->factor + (long)a * f->capacity; }
 
-void solve_lower(Fit *f, Reals x)
+// Four steps of forward substitution, from column a.
+void eliminate_four(Fit *f, Reals x, int a)
 {
-    int k = f->s.factored;
-    for (int a = 0; a < k; a++) {
-        Reals column = factor_column(f, a);
-        x[a] *= column[a];
-        add_multiple(x + a + 1, -x[a], column + a + 1, k - a - 1);
-    }
-    f->work += (long)k * (k + 32) / 2;
+    Reals c0 = factor_column(f, a) + a, c1 = c0 + f->capacity, c2 = c1 + f->capacity, c3 = c2 + f->capacity;
+    real4 top = load4(x + a);
+    top.x *= c0[0];
+    top.y = (top.y - c0[1] * top.x) * c1[1];
+    top.z = (top.z - c0[2] * top.x - c1[2] * top.y) * c2[2];
+    top.w = (top.w - c0[3] * top.x - c1[3] * top.y - c2[3] * top.z) * c3[3];
+    store4(x + a, top);
+    add_multiples(x + a + 4, -top, c0 + 4, c1 + 4, c2 + 4, c3 + 4, f->s.factored - a - 4);
+}
+
+// Solves L x = x for `count` vectors, `capacity` apart. They share each read of a large factor.
+void solve_lower(Fit *f, Reals x, int count)
+{
+    int k = f->s.factored, a = 0;
+    for (; a + 4 <= k; a += 4)
+        for (int v = 0; v < count; v++)
+            eliminate_four(f, x + v * f->capacity, a);
+    for (; a < k; a++)
+        for (int v = 0; v < count; v++) {
+            Reals column = factor_column(f, a) + a, rest = x + v * f->capacity + a;
+            rest[0] *= column[0];
+            add_multiple(rest + 1, -rest[0], column + 1, k - a - 1);
+        }
+    f->work += (long)k * (k + 32) * (count + 1) / 4;
 }
 
 void solve_upper(Fit *f, Reals x)
 {
-    int k = f->s.factored;
-    for (int a = k - 1; a >= 0; a--) {
-        Reals column = factor_column(f, a);
-        x[a] = (x[a] - dot_product(column + a + 1, x + a + 1, k - a - 1)) * column[a];
+    int k = f->s.factored, a = k;
+    while (a % 4) {
+        a--;
+        Reals column = factor_column(f, a) + a;
+        x[a] = (x[a] - dot_product(column + 1, x + a + 1, k - a - 1)) * column[0];
+    }
+    for (a -= 4; a >= 0; a -= 4) {
+        Reals c0 = factor_column(f, a) + a, c1 = c0 + f->capacity, c2 = c1 + f->capacity, c3 = c2 + f->capacity;
+        real4 top = load4(x + a) - dot_products(c0 + 4, c1 + 4, c2 + 4, c3 + 4, x + a + 4, k - a - 4);
+        top.w *= c3[3];
+        top.z = (top.z - c2[3] * top.w) * c2[2];
+        top.y = (top.y - c1[3] * top.w - c1[2] * top.z) * c1[1];
+        top.x = (top.x - c0[3] * top.w - c0[2] * top.z - c0[1] * top.y) * c0[0];
+        store4(x + a, top);
     }
     f->work += (long)k * (k + 32) / 2;
 }
 
-// Extends the factor by the next member.
-void factor_member(Fit *f)
+// Extends the factor by the next members, up to BLOCK of them. Their rows are built in `rows`.
+void factor_members(Fit *f)
 {
-    int k = f->s.factored, j = f->members[k];
-    clear_vector(f, f->spare);
-    add_column(f, f->spare, 1, j);
-    for (int a = 0; a < k; a++)
-        f->product[a] = correlate(f, f->members[a], f->spare);
-    solve_lower(f, f->product);
-    for (int a = 0; a < k; a++)
-        factor_column(f, a)[k] = f->product[a];
-    real square = f->norm[j] * f->norm[j], ridge = RIDGE * square;
-    real pivot = square + l2_weight(f, j) - dot_product(f->product, f->product, k);
-    factor_column(f, k)[k] = 1 / sqrt(fmax(pivot, 0) + ridge);
-    f->s.factored++;
+    int k = f->s.factored, count = min(f->s.size - k, BLOCK);
+    for (int v = 0; v < count; v++) {
+        clear_vector(f, f->spare);
+        add_column(f, f->spare, 1, f->members[k + v]);
+        correlate_all(f, f->members, k + v, f->spare, f->rows + v * f->capacity);
+    }
+    solve_lower(f, f->rows, count);
+    for (int v = 0; v < count; v++) {
+        int j = f->members[k + v];
+        Reals row = f->rows + v * f->capacity;
+        for (int a = k; a < k + v; a++) {
+            Reals earlier = f->rows + (a - k) * f->capacity;
+            row[a] = (row[a] - dot_product(earlier, row, a)) * earlier[a];
+        }
+        real square = f->norm[j] * f->norm[j];
+        real pivot = square + l2_weight(f, j) - dot_product(row, row, k + v);
+        row[k + v] = 1 / sqrt(larger(pivot, 0) + RIDGE * square);
+    }
+    for (int a = 0; a < k + count; a++)
+        for (int v = a < k ? 0 : a - k; v < count; v++)
+            factor_column(f, a)[k + v] = f->rows[v * f->capacity + a];
+    f->s.factored += count;
 }
 
 // Removes a member by rotating its column of the factor into the later ones.
@@ -70,9 +108,9 @@ void drop_member(Fit *f, int gone)
         to[a] = inverse;
         int i = a + 1;
         for (; i + 4 <= k; i += 4) {
-            real4 old = vload4(0, from + i), other = vload4(0, x + i);
-            vstore4(cosine * old + sine * other, 0, to + i);
-            vstore4(cosine * other - sine * old, 0, x + i);
+            real4 old = load4(from + i), other = load4(x + i);
+            store4(to + i, cosine * old + sine * other);
+            store4(x + i, cosine * other - sine * old);
         }
         for (; i < k; i++) {
             to[i] = cosine * from[i] + sine * x[i];
@@ -89,13 +127,13 @@ bool newton_step(Fit *f)
     int k = f->s.size, blocking = -1;
     for (int a = 0; a < k; a++)
         f->step[a] = f->slope[a];
-    solve_lower(f, f->step);
+    solve_lower(f, f->step, 1);
     solve_upper(f, f->step);
     real reach = 1;
     for (int a = 0; a < k; a++) {
         int j = f->members[a];
         if (f->sign[j] * (f->beta[j] + reach * f->step[a]) < 0) {
-            reach = fmax(-f->beta[j] / f->step[a], 0);
+            reach = larger(-f->beta[j] / f->step[a], 0);
             blocking = a;
         }
     }

@@ -8,8 +8,8 @@ void sweep(Fit *f)
     for (int a = 0; a < f->s.size; a++) {
         int j = f->members[a];
         real pull = correlate(f, j, f->residual) + f->norm[j] * f->norm[j] * f->beta[j];
-        real excess = fmax((f->positive ? pull : fabs(pull)) - l1_weight(f, j), 0);
-        real moved = copysign(excess, pull) / curvature(f, j);
+        real excess = larger((f->positive ? pull : magnitude(pull)) - l1_weight(f, j), 0);
+        real moved = (pull < 0 ? -excess : excess) / curvature(f, j);
         if (moved != f->beta[j]) {
             add_column(f, f->residual, f->beta[j] - moved, j);
             f->beta[j] = moved;
@@ -51,12 +51,10 @@ void start_conjugate(Fit *f)
 real apply_hessian(Fit *f, Reals x)
 {
     clear_vector(f, f->spare);
-    for (int a = 0; a < f->s.size; a++)
-        add_column(f, f->spare, x[a], f->members[a]);
-    for (int a = 0; a < f->s.size; a++) {
-        int j = f->members[a];
-        f->product[a] = correlate(f, j, f->spare) + l2_weight(f, j) * x[a];
-    }
+    add_members(f, f->spare, x);
+    correlate_all(f, f->members, f->s.size, f->spare, f->product);
+    for (int a = 0; f->l1_ratio < 1 && a < f->s.size; a++)
+        f->product[a] += l2_weight(f, f->members[a]) * x[a];
     return dot_product(x, f->product, f->s.size);
 }
 
@@ -70,7 +68,7 @@ bool conjugate_step(Fit *f)
     for (int a = 0; a < f->s.size; a++) {
         int j = f->members[a];
         real weight = curvature(f, j), step = f->step[a] + length * f->search[a];
-        real beyond = fmin(f->sign[j] * (f->beta[j] + step), 0);
+        real beyond = smaller(f->sign[j] * (f->beta[j] + step), 0);
         f->step[a] = step;
         f->slope[a] -= length * f->product[a];
         f->product[a] = f->slope[a] / weight;

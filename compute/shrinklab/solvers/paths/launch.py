@@ -16,7 +16,8 @@ HEADER = 4
 # The largest support that is factored. Not a power of two, whose columns would share cache sets.
 LARGEST_FACTOR = 2056
 _RECORDS = 1024
-_STATE_SIZE = 16
+_STATE_SIZE = 24
+_BLOCK = 8
 # A unit of the pacer, in multiply-adds, and the most that one launch gets.
 _UNIT, _MOST_UNITS = 100_000, 3000
 TUNE: dict[str, Any] = dict(ADMIT=4, CHEAP=2, STIFF=0.05, SWEEPS=3, CONJUGATE_DROP=1e-4, CROSSING=0.1)
@@ -44,9 +45,9 @@ def path_kernel(device: Device, form: Form) -> Kernel:
         if device.info.float64
         else {"REAL": "float", "EPSILON": "FLT_EPSILON", "RIDGE": "1e-5f", "NEGLIGIBLE": "1e-5f"}
     )
-    names = ("columns.cl", "optimality.cl", "exact.cl", "iterative.cl", "paths.cl")
+    names = ("vectors.cl", "columns.cl", "optimality.cl", "exact.cl", "iterative.cl", "paths.cl")
     forms = {"DENSE": 0, "SPARSE": 1, "GRAM": 2, "FORM": form.upper()}
-    sizes = {"RECORDS": _RECORDS, "STATE_SIZE": _STATE_SIZE}
+    sizes = {"RECORDS": _RECORDS, "STATE_SIZE": _STATE_SIZE, "BLOCK": _BLOCK}
     return device.program(__package__, *names, **forms, **sizes, **precision, **TUNE)["follow_paths"]
 
 
@@ -70,7 +71,9 @@ class Launcher:
         self._stride, self._entries = stride, entries
         self._capacity = min(p if lasso.l1_ratio < 1 else min(p, 2 * stride + 8), LARGEST_FACTOR)
         self._room = 2 * p + 65_536
-        self._real_size = -(-(entries + 4 * (stride + 8) + 12 * p + self._capacity**2) // 16) * 16
+        self._real_size = (
+            -(-(entries + 4 * (stride + 8) + 12 * p + (_BLOCK + self._capacity) * self._capacity) // 16) * 16
+        )
         self._int_size = 3 * p + 2 + n + (entries if form == "sparse" else 0)
         slot_bytes = 8 * self._real_size + 4 * self._int_size
         self.slots = min(fits, device.info.compute_units, device.batch_rows(slot_bytes))

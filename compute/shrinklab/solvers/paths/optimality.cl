@@ -1,7 +1,7 @@
 // The duality gap, and the choice of columns that enter the working set.
 
 // Whether the penalty is too small to tell from rounding, so that no dual point can be scaled to meet it.
-bool is_free(Fit *f, int j) { return l1_weight(f, j) <= NEGLIGIBLE * f->norm[j] * sqrt(f->s.energy); }
+bool is_free(Fit *f, int j) { return l1_weight(f, j) <= NEGLIGIBLE * f->norm[j] * f->s.target_norm; }
 
 // The sign that a member must keep; zero where it may have either.
 real held_sign(Fit *f, int j, real value)
@@ -22,8 +22,8 @@ int screen(Fit *f, Ints candidates)
     real level = f->s.lam * f->l1_ratio;
     int count = 0;
 #if FORM == GRAM
-    for (int j = 0; j < f->p; j++)
-        f->bound[j] = fabs(f->residual[j]);
+    for (int j = 0, p = f->p; j < p; j++)
+        f->bound[j] = magnitude(f->residual[j]);
 #else
     real old = dot_product(f->previous, f->previous, f->length);
     real shrink = old > 0 ? dot_product(f->previous, f->residual, f->length) / old : 0;
@@ -31,13 +31,15 @@ int screen(Fit *f, Ints candidates)
     add_multiple(f->spare, -shrink, f->previous, f->length);
     real drift = sqrt(dot_product(f->spare, f->spare, f->length));
     copy_vector(f, f->previous, f->residual);
-    shrink = fmax(fabs(shrink), (real)FLT_MIN);
-    for (int j = 0; j < f->p; j++)
+    shrink = larger(magnitude(shrink), (real)FLT_MIN);
+    for (int j = 0, p = f->p; j < p; j++)
         f->bound[j] = shrink * f->bound[j] + drift * f->norm[j];
 #endif
-    for (int j = 0; j < f->p; j++) {
+    Reals bound = f->bound, penalty = f->penalty;
+    Ints listed = f->listed;
+    for (int j = 0, p = f->p; j < p; j++) {
         candidates[count] = j;
-        count += (f->bound[j] > level * f->penalty[j]) & !f->listed[j];
+        count += (bound[j] > level * penalty[j]) & !listed[j];
     }
     f->work += 6 * f->p;
     return count;
@@ -49,32 +51,34 @@ real measure_gap(Fit *f, int *count)
 {
     real energy = renew_residual(f), shrink = 1, penalty = 0, alignment = 0, free_gap = 0;
     int size = f->s.size, end = size + screen(f, f->members + size), kept = size;
+    correlate_all(f, f->members, end, f->residual, f->product);
     for (int a = 0; a < end; a++) {
         int j = f->members[a];
-        real beta = f->beta[j], l1 = l1_weight(f, j), gradient = correlate(f, j, f->residual);
-        f->bound[j] = fabs(gradient);
-        if (a >= size && fabs(gradient) <= l1)
+        real l1 = l1_weight(f, j), gradient = f->product[a];
+        f->bound[j] = magnitude(gradient);
+        if (a >= size && magnitude(gradient) <= l1)
             continue;
         f->gradient[j] = gradient;
+        real beta = f->beta[j];
         gradient -= l2_weight(f, j) * beta;
-        real pull = f->positive ? gradient : fabs(gradient);
+        real pull = f->positive ? gradient : magnitude(gradient);
         energy += l2_weight(f, j) * beta * beta;
         if (is_free(f, j)) {
-            real violation = (beta == 0 ? pull : fabs(gradient)) - l1;
-            free_gap = fmax(free_gap, violation / (f->norm[j] * sqrt(f->s.energy)));
+            real violation = (beta == 0 ? pull : magnitude(gradient)) - l1;
+            free_gap = larger(free_gap, violation / (f->norm[j] * f->s.target_norm));
         } else {
-            shrink = pull > l1 ? fmin(shrink, l1 / pull) : shrink;
-            penalty += l1 * fabs(beta);
+            shrink = pull > l1 ? smaller(shrink, l1 / pull) : shrink;
+            penalty += l1 * magnitude(beta);
             alignment += beta * gradient;
         }
-        if (a >= size && pull - l1 > 4 * EPSILON * f->norm[j] * sqrt(f->s.energy)) {
+        if (a >= size && pull - l1 > 4 * EPSILON * f->norm[j] * f->s.target_norm) {
             f->members[kept] = j;
             f->step[kept++] = (pull - l1) / f->norm[j];
         }
     }
     *count = kept - size;
     real gap = (1 - shrink) * (1 - shrink) * energy + 2 * (penalty - shrink * alignment);
-    return f->s.energy == 0 ? 0 : isnan(gap) ? INFINITY : fmax(gap / f->s.energy, free_gap);
+    return f->s.energy == 0 ? 0 : is_missing(gap) ? INFINITY : larger(gap / f->s.energy, free_gap);
 }
 
 // Admits the `wanted` worst of the `count` violators that `measure_gap` left.

@@ -21,6 +21,7 @@ void start_fit(Fit *f, Source *source)
     Reals given = source->input + HEADER + 2 * f->p;
     f->s.top = f->s.size = f->s.factored = f->s.prepared = f->s.point = f->s.iterative = f->s.stiff = 0;
     f->s.energy = source->input[ENERGY];
+    f->s.target_norm = sqrt(f->s.energy);
     f->target[f->length] = 0;
     for (int i = 0; i < f->length; i++)
         f->target[i] = given[i];
@@ -43,7 +44,7 @@ void prepare_column(Fit *f, Source *source, int j)
     f->norm[j] = sqrt(f->values[(long)j * f->length + j]);
 #elif FORM == DENSE
     Reals z = f->values + (long)j * f->length, column = source->values + (long)j * source->n;
-    for (int i = 0; i < f->s.n; i++)
+    for (int i = 0, n = f->s.n; i < n; i++)
         z[i] = column[source->chosen[i]];
     for (int i = f->s.n; i < f->length; i++)
         z[i] = 0;
@@ -62,15 +63,15 @@ void prepare_column(Fit *f, Source *source, int j)
     standardise(f, j, f->values + first, f->spare, count);
 #endif
     // An infinite factor bars a column.
-    bool usable = f->norm[j] > 0 && !isinf(f->penalty[j]);
-    f->bound[j] = fabs(correlate(f, j, f->target));
+    bool usable = f->norm[j] > 0 && f->penalty[j] < INFINITY;
+    f->bound[j] = magnitude(correlate(f, j, f->target));
     f->beta[j] = usable ? source->input[HEADER + f->p + j] * f->scale[j] : 0;
     // Listing a column that is not a member keeps it out for good.
     f->listed[j] = f->beta[j] != 0 || !usable;
     if (f->beta[j] != 0)
         f->members[f->s.size++] = j;
     if (usable && f->penalty[j] > 0)
-        f->s.top = fmax(f->s.top, f->bound[j] / (f->l1_ratio * f->penalty[j]));
+        f->s.top = larger(f->s.top, f->bound[j] / (f->l1_ratio * f->penalty[j]));
 }
 
 void start_newton(Fit *f)
@@ -138,7 +139,7 @@ real check(Fit *f, real tol, int rounds)
     real gap = measure_gap(f, &violators);
     bool settled = gap < 1e3f * EPSILON || (violators == 0 && !f->s.iterative);
     f->s.stalls = gap < 0.9f * f->s.best_gap ? 0 : f->s.stalls + settled;
-    f->s.best_gap = fmin(f->s.best_gap, gap);
+    f->s.best_gap = smaller(f->s.best_gap, gap);
     // Exact steps go on to the exact solution, which is a round or two away, whatever the tolerance.
     bool done = gap <= tol && (f->s.iterative || violators == 0 || gap < 1e4f * EPSILON);
     if (done || f->s.stalls > 8 || f->s.rounds++ >= rounds) {
@@ -154,7 +155,7 @@ void advance(Fit *f)
     long before = f->work;
     if (f->s.phase == NEWTON) {
         if (f->s.factored < f->s.size)
-            factor_member(f);
+            factor_members(f);
         else if (newton_step(f))
             f->s.phase = CHECK;
     } else if (f->s.phase == SWEEP) {
@@ -252,6 +253,7 @@ __kernel void follow_paths(
     f->step = TAKE(reals, p);
     f->search = TAKE(reals, p);
     f->product = TAKE(reals, p);
+    f->rows = TAKE(reals, BLOCK * capacity);
     f->factor = reals;
     f->listed = TAKE(ints, p);
     f->members = TAKE(ints, p + 1);
@@ -278,7 +280,7 @@ __kernel void follow_paths(
         if (f->s.phase == PREPARE && f->s.prepared < p) {
             prepare_column(f, &source, f->s.prepared++);
         } else if (f->s.phase == PREPARE) {
-            f->s.lam = fmin(f->s.top, source.input[START_LAM] * source.input[LAM_FACTOR]);
+            f->s.lam = smaller(f->s.top, source.input[START_LAM] * source.input[LAM_FACTOR]);
             next_lam(f, goal);
         } else if (f->s.phase == NEXT_LAM) {
             next_lam(f, goal);
