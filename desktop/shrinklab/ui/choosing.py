@@ -13,13 +13,14 @@ def open_files(parent: QWidget, title: str, filters: str = "All files (*)") -> l
     return _chosen(dialog)
 
 
-def save_file(parent: QWidget, title: str, name: str, filters: str) -> Path | None:
-    """Asks before a file is replaced. A name without an ending gets that of the chosen filter.
+def save_file(parent: QWidget, title: str, name: str, filters: str, replaces: bool = True) -> Path | None:
+    """Asks first if writing `replaces` a file. A name without an ending gets the chosen filter's.
 
     `filters` is like "NumPy (*.npz);;MATLAB (*.mat)".
     """
     dialog = QFileDialog(parent, title, remembered("folder"), filters)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
 
     def follow(chosen: str) -> None:
         dialog.setDefaultSuffix(chosen.partition("*.")[2].replace(")", " ").partition(" ")[0])

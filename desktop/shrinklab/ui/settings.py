@@ -1,17 +1,16 @@
 """What the window remembers between launches."""
 
-import os
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
+
+from shrinklab.workspace.files import home
 
 _RECENT_FILES = 10
 
 
 def settings() -> QSettings:
-    if home := os.environ.get("SHRINKLAB_HOME"):
-        return QSettings(str(Path(home) / "window.ini"), QSettings.Format.IniFormat)
-    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "shrinklab", "window")
+    return QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
 
 
 def remembered(key: str, default: str = "") -> str:

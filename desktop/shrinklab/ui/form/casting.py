@@ -1,0 +1,43 @@
+"""Which data plays which role when the user imports it or changes the model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from shrinklab.sdk import Dataset, Input, Model
+from shrinklab.ui.form.inputs import suits
+from shrinklab.ui.orders import Source
+
+
+def is_example(source: Source | None) -> bool:
+    origin = source.origin.source if isinstance(source, Dataset) and source.origin else source
+    return isinstance(origin, str) and origin.startswith("example:")
+
+
+def carried(sources: Mapping[str, Source], before: Model[Any], model: Model[Any]) -> dict[str, Dataset]:
+    """The user's own data by role. One model's target is another's labels."""
+    own = {role: data for role, data in sources.items() if isinstance(data, Dataset) and not is_example(data)}
+    labels = _labels(before)
+    roles = {spec: labels.role if labels and spec is _labels(model) else spec.role for spec in model.inputs}
+    return {spec.role: own[role] for spec, role in roles.items() if role in own and suits(spec, own[role])}
+
+
+def cast(datasets: Sequence[Dataset], model: Model[Any]) -> dict[str, Dataset]:
+    """Roles for what came from one file: its table or signals, then perhaps its labels."""
+    tables = [spec for spec in model.inputs if spec.kind in ("signals", "table")]
+    main = min(tables, key=lambda spec: (spec.role != "signals", not spec.required), default=None)
+    labels = _labels(model)
+    if main is None or not datasets or datasets[0].p == 1 or not suits(main, datasets[0]):
+        return {}
+    found = [data for data in datasets[1:] if data.p == 1 and data.n == datasets[0].n]
+    return {main.role: datasets[0], **({labels.role: found[0]} if labels and found else {})}
+
+
+def best_model(datasets: Sequence[Dataset], models: Iterable[Model[Any]]) -> Model[Any] | None:
+    """The first that uses labels if a table has them, and the first that does not otherwise."""
+    labelled = len(datasets) > 1 and datasets[0].item_shape is None
+    usable = [model for model in models if cast(datasets, model) and bool(_labels(model)) == labelled]
+    return next(iter(usable), None)
+
+
+def _labels(model: Model[Any]) -> Input | None:
+    return next((spec for spec in model.inputs if spec.kind == "labels" and not spec.advanced), None)

@@ -1,0 +1,73 @@
+"""What the form needs to know about a parameter, read from its declaration."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from shrinklab.sdk import Params
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    title: str
+    help: str
+    default: Any
+    type: str
+    """As JSON Schema names it: boolean, integer, number, string or array."""
+    optional: bool
+    choices: tuple[Any, ...]
+    low: float | None
+    high: float | None
+    unit: str = ""
+    advanced: bool = False
+    unset: str = "automatic"
+    when: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    given: str | None = None
+    without: Sequence[str] = ()
+    live: bool = False
+
+    def applies(self, values: Mapping[str, Any], roles: Collection[str]) -> bool:
+        """Whether it has any effect, given the other parameters and the inputs chosen."""
+        return (
+            all(values.get(name) in allowed for name, allowed in self.when.items())
+            and (self.given is None or self.given in roles)
+            and not any(role in roles for role in self.without)
+        )
+
+    def text(self, value: Any) -> str:
+        """`value` as the user would type it."""
+        if isinstance(value, tuple | list):
+            return ", ".join(map(self.text, value))
+        if isinstance(value, float):
+            return repr(float(value)).removesuffix(".0")
+        return "" if value is None else str(value)
+
+
+_HINTS = ("unit", "advanced", "unset", "when", "given", "without", "live")
+
+
+@cache
+def fields_of(params: type[Params]) -> list[Field]:
+    """The model's own parameters in the order declared, then the seed."""
+    schema = params.model_json_schema()
+    fields = []
+    for name, entry in schema["properties"].items():
+        options = entry.get("anyOf", [entry])
+        shape = next(option for option in options if option.get("type") != "null")
+        fields.append(
+            Field(
+                name,
+                entry.get("title", name),
+                entry.get("description", ""),
+                entry.get("default"),
+                shape.get("type", "string"),
+                optional={"type": "null"} in options,
+                choices=tuple(shape.get("enum", ())),
+                low=shape.get("minimum", shape.get("exclusiveMinimum")),
+                high=shape.get("maximum", shape.get("exclusiveMaximum")),
+                **{hint: entry[hint] for hint in _HINTS if hint in entry},
+            )
+        )
+    return sorted(fields, key=lambda found: found.name == "seed")
