@@ -1,0 +1,1 @@
+"""One LISTA network: its forward pass, backward pass and optimiser in OpenCL, and its bounds."""

@@ -1,0 +1,95 @@
+"""Running a network on measurements."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from shrinklab.opencl import Buffer, Device
+from shrinklab.unfolded.arena import Arena, Kernels, pad, padded
+from shrinklab.unfolded.network import Array, Network
+
+# Multiplications a launch for each compute unit: a few hundredths of a second.
+_WORK = 1.5e9
+_CHUNK_BYTES = {"cpu": 4e6, "gpu": 64e6}
+_GROUPS_A_UNIT = 8
+_WIDEST_GRAM = 1024
+
+
+class Pass:
+    """Launches `decode` on an arena that is already on the device."""
+
+    def __init__(self, device: Device, kernels: Kernels, arena: Arena, shape: Buffer, numbers: Buffer) -> None:
+        self._kernels = kernels
+        self._groups = _GROUPS_A_UNIT * device.info.compute_units
+        self._buffers = shape, numbers
+        self._memory = device.zeros(arena.tape_floats(self._groups * kernels.tile, 3))
+        work = arena.wide * (2 * arena.depth * arena.m + arena.p)
+        fitting = min(
+            _WORK * device.info.compute_units / work, _CHUNK_BYTES[device.info.kind] / (4 * (arena.m + arena.p))
+        )
+        self.rows = max(padded(int(fitting)), 16)
+        """How many rows one launch should take."""
+        self.depth = arena.depth
+        self.gram: Buffer | None = None
+        self.whitening: Buffer | None = None
+        self.linear: Buffer | None = None
+
+    def __call__(self, measurements: Buffer, signals: Buffer, count: int, active: Buffer | None = None) -> None:
+        self._kernels.program["decode"](
+            self._groups, self._kernels.items, *self._buffers, self.gram, self.whitening, self.linear,
+            self._memory, measurements, signals, active, count, self.depth,
+        )  # fmt: skip
+
+
+class Decoder:
+    """A network on a device. Its buffers live until the device's scope ends or it is dropped."""
+
+    def __init__(self, device: Device, network: Network) -> None:
+        self._device = device
+        self._network = network
+        kernels, arena = Kernels(device), Arena(network)
+        self._pass = Pass(device, kernels, arena, *arena.upload(device, kernels))
+        if network.whitening is not None:
+            self._pass.whitening = device.upload(pad(network.whitening, arena.m, arena.m))
+        if network.linear is not None:
+            linear = pad(network.linear[:-1], arena.m + 1, arena.p)
+            linear[-1, : network.p] = network.linear[-1]
+            self._pass.linear = device.upload(linear)
+        pairs = {(layer.synthesis, layer.analysis) for layer in network.layers}
+        width = padded(network.widths[0])
+        if device.layout == "cpu" and len(pairs) == 1 and width <= _WIDEST_GRAM:
+            synthesis, analysis = (network.blocks[block] for block in pairs.pop())
+            self._pass.gram = device.upload(pad(synthesis @ analysis.T, width, width))
+
+    def run(
+        self, measurements: Array, depth: int | None = None, active: Array | None = None
+    ) -> Generator[float, None, Array]:
+        """Yield the share done now and then, and return the signals, n x p.
+
+        `depth` stops after so many layers, and `active` (float32) receives the codes' numbers of non-zeros.
+        """
+        n, device = len(measurements), self._device
+        self._pass.depth = depth or len(self._network.layers)
+        rows = min(n, self._pass.rows)
+        signals = np.empty((n, self._network.p), np.float32)
+        source, result = device.empty((rows, self._network.m)), device.empty((rows, self._network.p))
+        counts = None if active is None else device.empty(rows)
+        for first in range(0, n, rows):
+            part = slice(first, min(first + rows, n))
+            source.write(measurements[part])
+            self._pass(source, result, part.stop - first, counts)
+            result.read(signals[part])
+            if counts is not None and active is not None:
+                counts.read(active[part])
+            yield part.stop / n
+        return signals
+
+    def __call__(self, measurements: Array, depth: int | None = None, active: Array | None = None) -> Array:
+        """`run`, to its end."""
+        running = self.run(measurements, depth, active)
+        while True:
+            try:
+                next(running)
+            except StopIteration as end:
+                signals: Array = end.value
+                return signals
