@@ -128,8 +128,8 @@ class Menus(QObject):
         add("preview", "Pre&view", panel.preview, "Shift+F5", lambda: panel.form)
         add("presets", "&Presets…", panel.show_presets, "Ctrl+P", lambda: panel.form)
         menu.addSeparator()
-        add("stop", "&Stop and keep", lambda: runs.job and runs.job.stop(), "Ctrl+.", lambda: runs.job)
-        add("cancel", "&Cancel", lambda: runs.job and runs.job.cancel(), "Shift+Esc", lambda: runs.job)
+        add("stop", "&Stop and keep", runs.stop, "Ctrl+.", lambda: runs.job)
+        add("cancel", "&Cancel", runs.cancel, "Shift+Esc", lambda: runs.job)
         add("cancel-all", "Cancel a&ll", bench.cancel_all, when=lambda: runs.job)
         menu.addSeparator()
         add(

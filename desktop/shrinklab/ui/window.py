@@ -114,7 +114,8 @@ class MainWindow(QMainWindow):
         column.setSpacing(4)
         for widget in widgets:
             column.addWidget(widget)
-        dock = QDockWidget(title, self, objectName=title)
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
         dock.setFeatures(dock.features() & ~QDockWidget.DockWidgetFeature.DockWidgetFloatable)
         dock.setWidget(body)
         return dock
@@ -132,7 +133,7 @@ class MainWindow(QMainWindow):
         welcome.open_requested.connect(self.sessions.choose_and_open)
         welcome.recent_chosen.connect(self.sessions.open)
         self.data_list.chosen.connect(stage.show_data)
-        self.run_list.chosen.connect(stage.show_row)
+        self.run_list.picked.connect(stage.show_row)
         self.run_list.ticks_changed.connect(stage.compare)
         self.run_list.itemDoubleClicked.connect(self.runs.rename)
         self.panel.import_requested.connect(self.data.choose_for)

@@ -28,7 +28,7 @@ class ExportCommands(QObject):
         view = self._stage.view
         current = current or next(iter(view.tabs.visible_plots), None)
         dialog = ExportDialog(self._window, self._stage.plots, view.tabs.views, current, self._name())
-        dialog.exported.connect(lambda paths: [self._bench.log(f"Wrote {path}.") for path in paths])
+        dialog.exported.connect(lambda paths: self._bench.log(f"Wrote {', '.join(map(str, paths))}."))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 

@@ -59,6 +59,14 @@ class RunCommands(QObject):
         row, active = self._stage.row, self._bench.active
         return row.task if row and row.task in active else next(iter(active), None)
 
+    def stop(self) -> None:
+        if self.job:
+            self.job.stop()
+
+    def cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+
     def rename(self) -> None:
         if item := self.stored:
             before = self._bench.session.label(item).title

@@ -15,7 +15,8 @@ class PluginsDialog(QDialog):
         self._bench = bench
         self.setWindowTitle("Plugins")
         self.resize(820, 380)
-        self.list = QTreeWidget(rootIsDecorated=False)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Plugins")
         self.list.setHeaderLabels(["Plugin", "Version", "Package", "Module", "State"])
         self.list.addTopLevelItems([QTreeWidgetItem([each.name]) for each in bench.registry.plugins])

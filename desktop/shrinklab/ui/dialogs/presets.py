@@ -29,7 +29,10 @@ class PresetsDialog(QDialog):
         self.resize(720, 540)
         self.search = QLineEdit(placeholderText="Search, for example: gap layers", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the presets")
-        self.list = QTreeWidget(headerHidden=True, itemsExpandable=False, rootIsDecorated=False)
+        self.list = QTreeWidget()
+        self.list.setHeaderHidden(True)
+        self.list.setItemsExpandable(False)
+        self.list.setRootIsDecorated(False)
         self.list.setAccessibleName("Presets")
         self._summary = label(wrap=True)
         self._summary.setMinimumHeight(4 * self.fontMetrics().height())
@@ -74,8 +77,8 @@ class PresetsDialog(QDialog):
                 not all(w in f"{model.title} {preset.title} {preset.summary}".lower() for w in words)
             )
             found += [] if item.isHidden() else [item]
-        for item, _, _ in self._presets:
-            item.parent().setHidden(not any(each.parent() is item.parent() for each in found))
+        for group in filter(None, {item.parent() for item, _, _ in self._presets}):
+            group.setHidden(not any(item.parent() is group for item in found))
         self.list.setCurrentItem(found[0] if found else self.list.invisibleRootItem())
         self._describe()
 

@@ -67,7 +67,8 @@ class Choice(QComboBox):
         room = self.style().subControlRect(box, option, field, self).width() - 2
         name = option.currentText.partition(ASIDE)[0]
         option.currentText = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room)
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(box, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
@@ -93,7 +94,7 @@ class Editor(QWidget):
     def __init__(self, field: Field, control: QWidget) -> None:
         super().__init__()
         self.field = field
-        self.control = control
+        self.controls = [control]
         control.setAccessibleName(field.title)
         control.setAccessibleDescription(field.help)
         self.setFocusProxy(control)
@@ -166,6 +167,7 @@ class SliderEditor(TextEditor):
         self.slider.setAccessibleName(f"{field.title}, with a preview")
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.grid.addWidget(self.slider, 1, 0, 1, -1)
+        self.controls.append(self.slider)
         self._span = (0.0, 1.0)
         self._logarithmic = field.low is not None and field.low >= 0 and field.high is None
         self.centre_on(1.0)

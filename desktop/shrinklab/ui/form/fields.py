@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from shrinklab.sdk import Params
-
 
 @dataclass(frozen=True)
 class Field:
@@ -49,8 +47,8 @@ _HINTS = ("unit", "advanced", "unset", "when", "given", "without", "live")
 
 
 @cache
-def fields_of(params: type[Params]) -> list[Field]:
-    """The model's own parameters in the order declared, then the seed."""
+def fields_of(params: Any) -> list[Field]:
+    """The fields of a subclass of `sdk.Params` in the order declared, then the seed."""
     schema = params.model_json_schema()
     fields = []
     for name, entry in schema["properties"].items():

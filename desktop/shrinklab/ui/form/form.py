@@ -95,8 +95,12 @@ class ModelForm(QWidget):
         return found if found and found.shown else None
 
     def tab_stops(self) -> list[QWidget]:
-        sections = (self._data, self._main, self.advanced, self.sweep)
-        return [stop for each in sections for stop in (each.toggle, *(row.editor for row in each.rows))]
+        stops: list[QWidget] = []
+        for section in (self._data, self._main, self.advanced, self.sweep):
+            stops.append(section.toggle)
+            for row in section.rows:
+                stops += row.editor.controls if isinstance(row.editor, Editor) else [row.editor]
+        return stops
 
     def refresh(self) -> None:
         if self._loading:

@@ -16,11 +16,7 @@ class DataList(EntryList):
         self._bench = bench
         self._datasets: dict[str, Dataset] = {}
         bench.changed.connect(self._refresh)
-        self.itemSelectionChanged.connect(lambda: self.current and self.chosen.emit(self.current))
-
-    @property
-    def current(self) -> Dataset | None:
-        return self._datasets.get(self.current_id() or "")
+        self.picked.connect(lambda key: self.chosen.emit(self._datasets[key]))
 
     def select_data(self, data: Dataset | None) -> None:
         self.select(str(id(data)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QListWidget,
@@ -64,6 +64,8 @@ class _TwoLines(QStyledItemDelegate):
 
 
 class EntryList(QListWidget):
+    picked = Signal(str)
+
     def __init__(self, name: str, hint: str, tickable: bool = False) -> None:
         super().__init__()
         self.entries: dict[str, Entry] = {}
@@ -76,6 +78,7 @@ class EntryList(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setItemDelegate(_TwoLines(self))
+        self.itemSelectionChanged.connect(self._announce)
 
     def set_entries(self, entries: Sequence[Entry]) -> None:
         """Change only what differs, so that selection, ticks and scrolling stay."""
@@ -96,9 +99,9 @@ class EntryList(QListWidget):
                 item.setToolTip(tip(f"{entry.title}\n{entry.detail}\n{entry.help}".strip()))
         self.blockSignals(False)
 
-    def current_id(self) -> str | None:
-        item = self.currentItem()
-        return item.data(_ENTRY) if item and item.isSelected() else None
+    def _announce(self) -> None:
+        for item in self.selectedItems():
+            self.picked.emit(item.data(_ENTRY))
 
     def select(self, id: str | None) -> None:
         self.blockSignals(True)

@@ -8,7 +8,6 @@ from shrinklab.ui.workbench import Row, Workbench
 
 
 class RunList(EntryList):
-    chosen = Signal(str)
     ticks_changed = Signal(object)
 
     def __init__(self, bench: Workbench) -> None:
@@ -16,7 +15,6 @@ class RunList(EntryList):
         self._bench = bench
         bench.changed.connect(self._refresh)
         bench.progressed.connect(self._show_progress)
-        self.itemSelectionChanged.connect(lambda: (key := self.current_id()) and self.chosen.emit(key))
         self.itemChanged.connect(lambda: self.ticks_changed.emit(self.ticked()[::-1]))
 
     def _refresh(self) -> None:
