@@ -172,7 +172,7 @@ def _storage(model: Model[Any], run: Run, path: Path) -> Iterator[str]:
 
 
 def _application(role: str, run: Run, reopened: Run) -> Iterator[str]:
-    """The SDK does not say what rows a run takes, so this tries its inputs, then every width of its arrays."""
+    """No model declares what rows a run takes, so this tries its inputs, then each width of its arrays."""
     rng = np.random.default_rng(0)
     widths = sorted({length for array in run.arrays.values() for length in array.shape})
     inputs = [run.inputs[name] for name in sorted(run.inputs, key=lambda name: name != role)]

@@ -26,7 +26,8 @@ def session():
     run = Run(
         "missing-plugin", {"lam": 0.125, "seed": 0}, {"nmse_db": -26.81}, {}, {},
         id="a1", title=MARKUP, created=now(), status="finished", plots=(plots[0], plots[-1]),
-        verdict="It worked.", remarks=("A remark.",), citations=("A paper (2024).",), versions={"numpy": "2.1.7"},
+        verdict="It worked.", remarks=("A remark.",), citations=("A paper (2024).",),
+        versions={"numpy": "2.1.7"},
         inputs={"signals": Dataset(MARKUP, np.zeros((3, 2)), origin=Origin("/private/folder/x.csv"))},
         metric_info=(Metric("nmse_db", "NMSE", MARKUP, "dB"),),
     )  # fmt: skip

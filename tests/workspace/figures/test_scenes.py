@@ -25,7 +25,8 @@ def test_a_view_survives_json_and_ignores_fields_from_the_future():
     ("value", "text"),
     [
         (0.123456, "0.1235"), (-2e-7, "−2×10⁻⁷"), (1e-5, "10⁻⁵"), (123456.7, "123457"), (np.nan, "–"),
-        (-0.0, "0"), (np.int64(-3), "−3"), (np.True_, "yes"), (-np.inf, "−∞"), ("a-b", "a-b"), (2.5e9, "2.5×10⁹"),
+        (-0.0, "0"), (np.int64(-3), "−3"), (np.True_, "yes"), (-np.inf, "−∞"), ("a-b", "a-b"),
+        (2.5e9, "2.5×10⁹"),
     ],
 )  # fmt: skip
 def test_numbers_read_naturally(value, text):
@@ -137,7 +138,7 @@ def test_the_first_colours_differ_in_grey():
 def test_all_colours_differ_without_red_or_green_cones(mix, blue):
     seen = np.array([[*mix, 0], [*mix, 0], [*blue, 1]])
     colors = [(seen @ linear_rgb(place)).clip(0, 1) ** (1 / 2.2) for place in range(PLACES)]
-    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(colors, 2)) > 0.1
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(colors, 2)) > 0.2
 
 
 def test_an_overlay_merges_charts_and_sets_other_plots_side_by_side():

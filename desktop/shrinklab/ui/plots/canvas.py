@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QFont, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from shrinklab.ui.labels import label
-from shrinklab.ui.plots.items import ITEM_TYPES, Overlay, RasterItem, ScaleItem, draw_raster, draw_shape
-from shrinklab.ui.plots.pens import is_dark
+from shrinklab.ui.plots.items import Overlay, RasterItem, ScaleItem, draw_raster, draw_shape, item_type
+from shrinklab.ui.plots.pens import is_dark, small_font
 from shrinklab.workspace.figures.palette import BLANK
 from shrinklab.workspace.figures.readouts import Readout
 from shrinklab.workspace.figures.scales import Scale, Span
@@ -26,9 +26,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.shown: Scene | None = None
         super().__init__(parent, background=None)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(160, 110)
-        self._font = QFont(self.font())
-        self._font.setPointSizeF(max(self.font().pointSizeF() * 0.92, 7))
+        self._font = small_font(self)
         self._grid = pg.GraphicsLayout()
         self._grid.layout.setSpacing(0)
         self.setCentralItem(self._grid)
@@ -39,7 +37,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._raster: RasterItem | None = None
         self._overlay = Overlay(self._font)
         self.box.addItem(self._overlay, ignoreBounds=True)
-        self._items: dict[str, list[Any]] = defaultdict(list)
+        self._items: dict[type, list[Any]] = defaultdict(list)
         self.readout = label("")
         self.readout.setParent(self)
         self.readout.setFont(self._font)
@@ -54,8 +52,10 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.setBackground(colors.base().color())
         self.box.invertY(scene.y.downwards)
         for axis, scale in ((self._left, scene.y), (self._bottom, scene.x)):
-            axis.set_scale(Scale(names=()) if scene.pictures else scale, colors, grid=scene.raster is None)
-            axis.setVisible(not scene.pictures)
+            axis.set_scale(
+                Scale(names=()) if scene.pictures else scale, colors, grid=not (scene.raster or scale.names)
+            )
+            axis.hide() if scene.pictures else axis.show()
         self._show_shapes(scene)
         self._show_raster(scene)
         self._overlay.set_scene(scene, colors)
@@ -121,14 +121,15 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def _show_shapes(self, scene: Scene) -> None:
         spare, self._items = self._items, defaultdict(list)
         for depth, shape in enumerate(scene.shapes):
-            if spare[shape.kind]:
-                item = spare[shape.kind].pop(0)
+            kind = item_type(shape)
+            if spare[kind]:
+                item = spare[kind].pop(0)
             else:
-                item = ITEM_TYPES[shape.kind]()
+                item = kind()
                 self.box.addItem(item, ignoreBounds=True)
             item.setZValue(depth)
-            draw_shape(item, shape, is_dark(self.palette()))
-            self._items[shape.kind].append(item)
+            draw_shape(item, shape, is_dark(self.palette()), self.devicePixelRatioF())
+            self._items[kind].append(item)
         for items in spare.values():
             for item in items:
                 self.box.removeItem(item)
@@ -157,4 +158,4 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             box.setRange(xRange=(0, 1), yRange=scene.color.span, padding=0)
             axis.set_scale(scene.color, self.palette(), grid=False)
         box.setVisible(barred)
-        axis.setVisible(barred)
+        axis.show() if barred else axis.hide()

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from shrinklab.ui.plots.pens import SYMBOL_CODES, is_dark, line_pen, paint_color, symbol_size
 from shrinklab.workspace.figures.palette import color_table
-from shrinklab.workspace.figures.scales import Scale, Ticks
-from shrinklab.workspace.figures.scene import Raster, Scene, Shape, caption_size
+from shrinklab.workspace.figures.scales import Floats, Scale, Ticks
+from shrinklab.workspace.figures.scene import HAIRLINE, Raster, Scene, Shape, caption_size
 
 _TICK, _PAD = 4, 4
 
@@ -119,7 +119,18 @@ class ScaleItem(pg.AxisItem):  # type: ignore[misc]
         painter.drawText(QPointF(-metrics.horizontalAdvance(label) / 2, 0), label)
 
 
-class Overlay(pg.GraphicsObject):  # type: ignore[misc]
+class _Layer(pg.GraphicsObject):  # type: ignore[misc]
+    """An item that covers whatever its view box shows."""
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def boundingRect(self) -> QRectF:
+        view = self.getViewBox()
+        return QRectF() if view is None else QRectF(view.viewRect())
+
+
+class Overlay(_Layer):
     """What is sized in pixels but placed in the data: marks, captions, and a ring on the point being read."""
 
     def __init__(self, font: QFont) -> None:
@@ -138,20 +149,13 @@ class Overlay(pg.GraphicsObject):  # type: ignore[misc]
             self._ring = at
             self.update()
 
-    def viewTransformChanged(self) -> None:
-        self.prepareGeometryChange()
-
-    def boundingRect(self) -> QRectF:
-        view = self.getViewBox()
-        return QRectF() if view is None else QRectF(view.viewRect())
-
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_pixels, ink = painter.transform(), self._colors.text().color()
         box = to_pixels.mapRect(self.boundingRect())
         painter.resetTransform()
         for rule in self._scene.rules:
             at = to_pixels.map(QPointF(rule.position, rule.position))
-            painter.setPen(line_pen(rule.look, is_dark(self._colors)))
+            painter.setPen(line_pen(rule.look, is_dark(self._colors), painter.device().devicePixelRatioF()))
             if rule.axis == "x":
                 painter.drawLine(QPointF(at.x(), box.top()), QPointF(at.x(), box.bottom()))
             else:
@@ -177,18 +181,42 @@ class Overlay(pg.GraphicsObject):  # type: ignore[misc]
                 painter.drawEllipse(to_pixels.map(self._ring), 5, 5)
 
 
-ITEM_TYPES = {"line": pg.PlotCurveItem, "dots": pg.ScatterPlotItem, "fill": QGraphicsPathItem}
+class Cloud(_Layer):
+    """Thousands of dots as small squares, which are ready many times sooner than symbols."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._points, self._pen = (np.empty(0), np.empty(0)), QPen()
+
+    def set_points(self, x: Floats, y: Floats, pen: QPen) -> None:
+        self._points, self._pen = (x, y), pen
+        self.update()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        to_pixels, (x, y) = painter.transform(), self._points
+        painter.resetTransform()
+        painter.setPen(self._pen)
+        x, y = x * to_pixels.m11() + to_pixels.dx(), y * to_pixels.m22() + to_pixels.dy()
+        painter.drawPointsNp(x.clip(-9, 1e4), y.clip(-9, 1e4))
 
 
-def draw_shape(item: Any, shape: Shape, dark: bool) -> None:
-    """Makes an item of `ITEM_TYPES[shape.kind]` show the shape."""
+def item_type(shape: Shape) -> type:
+    if shape.kind == "dots":
+        return Cloud if len(shape.x) > 8000 else pg.ScatterPlotItem  # type: ignore[no-any-return]
+    return pg.PlotCurveItem if shape.kind == "line" else QGraphicsPathItem  # type: ignore[no-any-return]
+
+
+def draw_shape(item: Any, shape: Shape, dark: bool, ratio: float) -> None:
+    """Makes an item of the shape's `item_type` show it, on a screen with `ratio` pixels to the point."""
     look = shape.look
     if shape.kind == "line":
-        # Qt strokes separate segments many times faster than one wide path, but dashes need the path.
-        item.setSegmentedLineMode("off" if look.dash else "on")
-        item.setData(
-            shape.x, shape.y, pen=line_pen(look, dark, shape.weight), connect="finite", antialias=True
-        )
+        dense = shape.weight <= HAIRLINE and len(shape.x) > 600
+        pen = line_pen(look, dark, 1 if dense else ratio, shape.weight)
+        # Qt is quick with a path one pixel wide. Wider, separate segments are quicker, but lose their dashes.
+        item.setSegmentedLineMode("off" if look.dash or pen.widthF() <= 1 else "on")
+        item.setData(shape.x, shape.y, pen=pen, connect="finite", antialias=True)
+    elif isinstance(item, Cloud):
+        item.set_points(shape.x, shape.y, QPen(paint_color(look, dark), 3))
     elif shape.kind == "dots":
         code, size = SYMBOL_CODES[look.symbol or "circle"], symbol_size(look, shape.weight)
         item.setData(

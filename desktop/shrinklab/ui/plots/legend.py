@@ -5,11 +5,11 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 
 from shrinklab.ui.labels import tip
-from shrinklab.ui.plots.pens import ICON_SIZE, is_dark, legend_icon
+from shrinklab.ui.plots.pens import ICON_SIZE, is_dark, legend_icon, small_font
 from shrinklab.workspace.figures.formatting import shorten
 from shrinklab.workspace.figures.scene import Entry
 
-_MOST_ROWS = 3
+_MOST_ROWS = 5
 
 
 class Legend(QListWidget):
@@ -21,6 +21,7 @@ class Legend(QListWidget):
         self._colors = 0
         self.setAccessibleName("Legend")
         self.setAccessibleDescription("Space hides or shows a curve.")
+        self.setFont(small_font(self))
         self.setFlow(QListWidget.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
@@ -47,14 +48,14 @@ class Legend(QListWidget):
             item.setForeground(palette.placeholderText() if entry.hidden else palette.text())
             item.setToolTip(tip(f"{'Show' if entry.hidden else 'Hide'} {entry.label}"))
             item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, "hidden" if entry.hidden else "shown")
-            width = self.fontMetrics().horizontalAdvance(item.text()) + ICON_SIZE[0] + 22
+            width = self.fontMetrics().horizontalAdvance(item.text()) + ICON_SIZE[0] + 18
             item.setSizeHint(QSize(width, self._row_height))
         self.setVisible(bool(entries))
         self._fit()
 
     @property
     def _row_height(self) -> int:
-        return self.fontMetrics().height() + 4
+        return self.fontMetrics().height() + 3
 
     def _fit(self) -> None:
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

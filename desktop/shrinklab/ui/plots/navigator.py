@@ -47,12 +47,12 @@ class Navigator(QObject):
         canvas.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QMouseEvent | QWheelEvent) and (scene := self._canvas.shown):
+        if isinstance(event, QMouseEvent | QWheelEvent) and self.plot and (scene := self._canvas.shown):
             self._wheel(event, scene) if isinstance(event, QWheelEvent) else self._mouse(event, scene)
             event.accept()
             return True
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and self._canvas.shown:
-            return self._key(event, self._canvas.shown)
+            return self.plot is not None and self._key(event, self._canvas.shown)
         if event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut):
             self._canvas.show_readout(None)
         return False

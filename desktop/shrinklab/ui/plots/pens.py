@@ -2,17 +2,24 @@
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtWidgets import QWidget
 
 from shrinklab.workspace.figures.palette import INK, SYMBOLS, Look, color
 from shrinklab.workspace.figures.scene import Entry
 
 SYMBOL_CODES = dict(zip(SYMBOLS, ("o", "s", "t1", "d", "t", "+", "star"), strict=True))
-ICON_SIZE = (26, 14)
+ICON_SIZE = (24, 12)
 
 
 def is_dark(palette: QPalette) -> bool:
     return palette.base().color().lightness() < 128
+
+
+def small_font(widget: QWidget) -> QFont:
+    font = widget.font()
+    font.setPointSizeF(max(font.pointSizeF() * 0.92, 7))
+    return font
 
 
 def paint_color(look: Look, dark: bool, opacity: float = 1.0) -> QColor:
@@ -21,10 +28,13 @@ def paint_color(look: Look, dark: bool, opacity: float = 1.0) -> QColor:
     return result
 
 
-def line_pen(look: Look, dark: bool, weight: float = 1.0) -> QPen:
+def line_pen(look: Look, dark: bool, ratio: float, weight: float = 1.0) -> QPen:
+    """A pen that no zoom widens. Qt counts its width in the screen's own pixels, `ratio` to the point."""
     width = 1.0 if look.place == INK else 2 * weight
     pen = QPen(
-        paint_color(look, dark), width, c=Qt.PenCapStyle.FlatCap if look.dash else Qt.PenCapStyle.RoundCap
+        paint_color(look, dark),
+        ratio * width,
+        c=Qt.PenCapStyle.FlatCap if look.dash else Qt.PenCapStyle.RoundCap,
     )
     pen.setCosmetic(True)
     if look.dash:
@@ -46,9 +56,7 @@ def legend_icon(entry: Entry, dark: bool, ratio: float) -> QIcon:
         painter.setOpacity(0.25 if entry.hidden else 1)
         painter.fillRect(QRectF(1, 1, width - 2, height - 2), paint_color(entry.look, dark, entry.opacity))
         if entry.line:
-            pen = line_pen(entry.look, dark)
-            pen.setCosmetic(False)
-            painter.setPen(pen)
+            painter.setPen(line_pen(entry.look, dark, ratio))
             painter.drawLine(QPointF(2, height / 2), QPointF(width - 2, height / 2))
         if entry.look.symbol:
             painter.translate(width / 2, height / 2)

@@ -13,9 +13,12 @@ from shrinklab.ui.labels import label, tip
 from shrinklab.ui.plots.canvas import Canvas
 from shrinklab.ui.plots.legend import Legend
 from shrinklab.ui.plots.navigator import HELP, Navigator
+from shrinklab.ui.plots.stager import Stager
 from shrinklab.ui.plots.table_view import TableView
 from shrinklab.workspace.figures import View
-from shrinklab.workspace.figures.staging import stage
+from shrinklab.workspace.figures.scales import Scale
+from shrinklab.workspace.figures.scene import Scene
+from shrinklab.workspace.figures.staging import Drawing
 
 
 class PlotView(QWidget):
@@ -31,6 +34,8 @@ class PlotView(QWidget):
         self._view = View()
         self.canvas: Canvas | None = None
         self.table: TableView | None = None
+        self._stager = Stager(self)
+        self._stager.staged.connect(self._show_scene)
         self.setAutoFillBackground(True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self._title, self._caption = label("", "heading", wrap=True), label("", "muted", wrap=True)
@@ -81,6 +86,11 @@ class PlotView(QWidget):
     def view(self) -> View:
         return self._view
 
+    @property
+    def busy(self) -> bool:
+        """Whether a large plot is still being prepared."""
+        return self._stager.busy
+
     def set_plot(self, plot: Plot, view: View | None = None) -> None:
         """Without a `view`, a plot with the same id keeps the user's, and another starts afresh."""
         if view is None:
@@ -107,21 +117,29 @@ class PlotView(QWidget):
         body: QWidget
         if isinstance(plot, Table):
             body = table = self.table or self._add_table()
+            self._stager.cancel()
             table.show_table(plot, self._view)
             self.legend.set_entries(())
         else:
-            body = canvas = self.canvas or self._add_canvas()
-            scene = stage(plot, self._view, max(self.width(), 600))
-            self._navigator.plot = plot
-            canvas.show_scene(scene)
-            picks = isinstance(plot, Chart) and plot.sets
-            canvas.viewport().setCursor(
-                Qt.CursorShape.PointingHandCursor if picks else Qt.CursorShape.CrossCursor
-            )
-            self.legend.set_entries(scene.legend)
+            body = self.canvas or self._add_canvas()
+            before = self._navigator.plot
+            self._stager.request(plot, self._view, max(self.width(), 600))
+            if self._stager.busy and (before is None or before.id != plot.id):
+                self._show_scene(None, Scene(Scale(), Scale(), pictures=True))
         body.setAccessibleName(plot.title)
-        for widget in filter(None, (self.canvas, self.table)):
-            widget.setVisible(widget is body)
+        for widget in (self.canvas, self.table):
+            if widget is not None:
+                widget.setVisible(widget is body)
+        self._update_commands()
+
+    def _show_scene(self, plot: Drawing | None, scene: Scene) -> None:
+        assert self.canvas
+        self._navigator.plot = plot
+        self.canvas.show_scene(scene)
+        picks = isinstance(plot, Chart) and plot.sets
+        shape = Qt.CursorShape.PointingHandCursor if picks else Qt.CursorShape.CrossCursor
+        self.canvas.viewport().setCursor(shape)
+        self.legend.set_entries(scene.legend)
         self._update_commands()
 
     def _update_commands(self) -> None:
@@ -162,6 +180,8 @@ class PlotView(QWidget):
 
     def _add_body(self, body: QWidget) -> None:
         body.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        body.setMinimumSize(160, 130)
         self._layout.insertWidget(1, body, 1)
         self.setTabOrder(self._more, body)
         self.setTabOrder(body, self.legend)
@@ -198,7 +218,7 @@ class PlotView(QWidget):
         scene = self.canvas.shown
         x, y = ((scale.value(scale.span[0]), scale.value(scale.span[1])) for scale in (scene.x, scene.y))
         self._view = replace(self._view, x_range=x, y_range=y)
-        self._draw() if scene.thinned else self._update_commands()
+        self._draw() if scene.thinned or self.busy else self._update_commands()
         self.view_changed.emit()
 
     def _toggle_x_log(self) -> None:

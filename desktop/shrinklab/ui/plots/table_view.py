@@ -12,6 +12,7 @@ from shrinklab.workspace.figures import View, format_number
 from shrinklab.workspace.figures.tables import is_numeric, row_order
 
 Index = QModelIndex | QPersistentModelIndex
+_FITTED_COLUMNS = 60
 _ROOT = QModelIndex()
 _DISPLAY, _ALIGNMENT, _TIP = (
     Qt.ItemDataRole.DisplayRole.value,
@@ -97,8 +98,8 @@ class TableView(QTableView):
         section = rows.headings.index(view.sort) if view.sort in rows.headings else -1
         header.setSortIndicator(section, Qt.SortOrder(view.descending))
         header.blockSignals(False)
-        for section, (heading, values) in enumerate(table.columns.items()) if refit else ():
-            texts = [heading + "   ", *map(format_number, values[:30])]
+        for section, heading in enumerate(rows.headings[:_FITTED_COLUMNS] if refit else ()):
+            texts = [heading + "   ", *map(format_number, rows.columns[section][:30])]
             self.setColumnWidth(section, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 26, 420))
 
     def sort_by_current_column(self) -> None:

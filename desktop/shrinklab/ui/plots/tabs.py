@@ -88,7 +88,8 @@ class PlotTabs(QWidget):
     @property
     def settled(self) -> bool:
         """Whether the current tab shows the latest plots."""
-        return self._stale() is None and not self._timer.isActive()
+        busy = self._timer.isActive() or any(cell.busy for cell in self._cells)
+        return self._stale() is None and not busy
 
     def _stale(self) -> int | None:
         for index, plot in enumerate(self.visible_plots):

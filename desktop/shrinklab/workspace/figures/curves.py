@@ -10,7 +10,7 @@ import numpy as np
 from shrinklab.sdk.plots import Chart, Mark, Series
 from shrinklab.workspace.figures.palette import DASHES, INK, PLACES, SYMBOLS, Look
 from shrinklab.workspace.figures.scales import Floats, Scale, fit_scale
-from shrinklab.workspace.figures.scene import Entry, Rule, Scene, Shape, Trace
+from shrinklab.workspace.figures.scene import HAIRLINE, Entry, Rule, Scene, Shape, Trace
 from shrinklab.workspace.figures.thinning import outline, spread
 from shrinklab.workspace.figures.view import View
 
@@ -101,7 +101,7 @@ def _bounds(trace: Trace, scene: Scene) -> list[Floats]:
 def _curve(trace: Trace, scene: Scene, columns: int, crowded: bool) -> Iterator[Shape]:
     x, y, bounds = trace.x, trace.y, _bounds(trace, scene)
     if len(x) > 2 * columns:
-        kept = outline(x, [y, *bounds], scene.x, columns)
+        kept = outline(x, [y, *bounds], scene.x, columns // (1 + len(bounds)))
         x, y, bounds = x[kept], y[kept], [bound[kept] for bound in bounds]
     known = np.isfinite(x + y)
     flanked = np.concatenate([[False], known, [False]])
@@ -112,7 +112,7 @@ def _curve(trace: Trace, scene: Scene, columns: int, crowded: bool) -> Iterator[
             yield _uprights(x[lone], bounds[0][lone], bounds[1][lone], trace.look)
     # A wide pen would blot out a curve that swings up and down many times, and is slow to draw.
     swings = np.nansum(np.abs(np.diff(y))) / scene.y.length
-    weight = 0.5 if swings > 16 else 0.7 if crowded or swings > 6 else 1.0
+    weight = HAIRLINE if swings > 16 else 0.7 if crowded or swings > 6 else 1.0
     yield Shape("line", x, y, trace.look, weight)
     dotted = known if trace.look.symbol and len(x) <= 150 else lone
     if dotted.any():
@@ -148,7 +148,9 @@ def _dots(x: Floats, y: Floats, look: Look) -> Shape:
 
 
 def _uprights(x: Floats, low: Floats, high: Floats, look: Look) -> Shape:
-    return Shape("line", _pieces(x, x), _pieces(low, high), Look(look.place), 0.5 if len(x) > 150 else 0.7)
+    return Shape(
+        "line", _pieces(x, x), _pieces(low, high), Look(look.place), HAIRLINE if len(x) > 150 else 0.7
+    )
 
 
 def _bars(trace: Trace, scene: Scene, lane: tuple[int, int], opacity: float, columns: int) -> Iterator[Shape]:
@@ -199,4 +201,11 @@ def _merged(shapes: Sequence[Shape]) -> tuple[Shape, ...]:
         y = np.concatenate([part for shape in group for part in (shape.y, gap)])
         if np.isfinite(x + y).any():
             joined.append(replace(group[0], x=x, y=y))
+    # Beyond some thousands of segments only hairlines stay legible, and quick to draw.
+    lines = sorted((shape for shape in joined if shape.kind == "line"), key=lambda shape: len(shape.x))
+    lines = [shape for shape in lines if shape.weight > HAIRLINE]
+    totals = np.cumsum([len(shape.x) for shape in lines])
+    # Lines of one length are treated alike.
+    longest = min((len(s.x) for s, total in zip(lines, totals, strict=True) if total > 3000), default=np.inf)
+    joined = [replace(s, weight=HAIRLINE) if s in lines and len(s.x) >= longest else s for s in joined]
     return tuple(sorted(joined, key=lambda shape: shape.kind != "fill"))

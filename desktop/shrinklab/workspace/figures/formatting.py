@@ -21,12 +21,13 @@ def format_number(value: Any, digits: int = 4) -> str:
         return str(value).replace("-", "−")
     if not isinstance(value, float | np.floating):
         return str(value)
+    value = float(value)
     if math.isnan(value):
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     if 10 ** (digits - 1) <= abs(value) < 1e7:
-        return format_number(round(float(value)))
+        return format_number(round(value))
     factor, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
     return power_of_ten(int(exponent), factor) if exponent else factor.replace("-", "−")
 

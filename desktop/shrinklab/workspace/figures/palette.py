@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 # The hues stay apart under the common kinds of colour blindness, and the first four also in grey.
-_ON_LIGHT = ("#1f5fa8", "#e69f00", "#009e73", "#701a45", "#6fbdeb", "#d55e00", "#b0559f", "#8f8f2e")
-_ON_DARK = ("#5c9ded", "#f5b83d", "#2fc79b", "#e0668f", "#b5e0fa", "#f07f35", "#c9a0e8", "#c4c46a")
+_ON_LIGHT = ("#1f5fa8", "#e69f00", "#009e73", "#701a45", "#6fbdeb", "#c74400", "#9a6fe0", "#b5c96a")
+_ON_DARK = ("#4f93ea", "#f5b83d", "#2fc79b", "#d9588a", "#b5e0fa", "#e8641b", "#c3a0f0", "#e4efa0")
 GREY = -1
 INK = -2
 PLACES = len(_ON_LIGHT)

@@ -56,7 +56,9 @@ def scene_figure(plot: Drawing, view: View, style: FigureStyle) -> Figure:
             axis.set_label_text(wrapped(scale.label if label is None else label, size, room))
     height = style.height * POINTS_PER_MM if style.height else max(body, 5 * size) + extra
     figure.set_size_inches(width / 72, height / 72)
-    scales = [] if scene.pictures else [(axes.xaxis, scene.x), (axes.yaxis, scene.y)]
+    scales: list[tuple[Axis, Scale]] = (
+        [] if scene.pictures else [(axes.xaxis, scene.x), (axes.yaxis, scene.y)]
+    )
     if scene.color and scene.raster:
         bar = _add_color_bar(axes, scene, size / width)
         label = scene.color.label if style.color_label is None else style.color_label
@@ -64,8 +66,8 @@ def scene_figure(plot: Drawing, view: View, style: FigureStyle) -> Figure:
         scales.append((bar, scene.color))
     # Ticks depend on the room that the axes get, and that room on the ticks' labels.
     for _ in range(2):
-        for axis, scale in scales:
-            _set_ticks(axis, scale, size)
+        for ticked, scale in scales:
+            _set_ticks(ticked, scale, size)
         engine.execute(figure)
         axes.apply_aspect()
     figure.set_layout_engine(None)
@@ -84,7 +86,8 @@ def _draw(axes: Axes, scene: Scene, style: FigureStyle) -> None:
             pixels, extent=(*raster.x, *raster.y), origin="lower", aspect="auto", interpolation="none"
         )
     else:
-        axes.grid(True)
+        axes.xaxis.grid(scene.x.names is None)
+        axes.yaxis.grid(scene.y.names is None)
         axes.spines[["top", "right"]].set_visible(False)
     for index, shape in enumerate(scene.shapes):
         if shape.kind == "fill":
@@ -141,7 +144,7 @@ def _add_legend(figure: Figure, scene: Scene, style: FigureStyle) -> float:
     shown = [e for e in scene.legend if not e.hidden and reworded.get(e.label, e.label)]
     if not shown:
         return 0
-    handles = [_handle(entry, style) for entry in shown[:_MOST_ENTRIES]]
+    handles: list[Any] = [_handle(entry, style) for entry in shown[:_MOST_ENTRIES]]
     labels = [
         wrapped(reworded.get(e.label, e.label), size, room - 4 * size, 2) for e in shown[:_MOST_ENTRIES]
     ]
@@ -191,14 +194,17 @@ def _set_ticks(axis: Axis, scale: Scale, size: float) -> None:
     across = axis is axis.axes.xaxis
     # The colour bar is as tall as the main axes, and has no size of its own until it is drawn.
     box = axis.axes.figure.axes[0].get_window_extent()
-    room = (box.width if across else box.height) * 72 / axis.axes.figure.dpi / (0.9 * size)
+    length = (box.width if across else box.height) * 72 / axis.axes.figure.dpi
+    # Names get smaller type before any of them is left out.
+    size = min(max(length / scale.length / 1.16, 0.62 * size), 0.9 * size) if scale.names else 0.9 * size
+    room = length / size
+    axis.set_tick_params(labelsize=size)
     ticks = scale.ticks(scale.span, room, across)
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     upright: dict[str, Any] = {"rotation": 0, "ha": "center"} if across else {}
     labels = [printable(text) for text in ticks.labels.values()]
     axis.set_ticks(list(ticks.labels), labels, **(slant if across and scale.slants(ticks, room) else upright))
     axis.set_ticks(list(ticks.minor), minor=True)
-    axis.set_view_interval(*scale.span[:: -1 if scale.downwards else 1], ignore=True)
 
 
 def _add_captions(axes: Axes, scene: Scene, size: float) -> None:

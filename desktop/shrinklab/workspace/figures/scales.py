@@ -157,7 +157,7 @@ def _even_ticks(low: float, high: float, count: float, whole: bool) -> dict[floa
 def _log_ticks(low: float, high: float, count: float) -> Ticks:
     decades = range(math.floor(low), math.floor(high) + 1)
     stride = max(1, math.ceil((high - low) / count))
-    factors = (1, 2, 5) if (high - low) * 3.2 <= count or high - low < 1.3 else (1,)
+    factors: tuple[int, ...] = (1, 2, 5) if (high - low) * 3.2 <= count or high - low < 1.3 else (1,)
     if factors == (1,) and high - low < 2:
         factors = (1, 3)
     plain = low > -4 and high < 5

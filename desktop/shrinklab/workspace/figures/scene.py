@@ -11,6 +11,8 @@ from shrinklab.sdk.plots import Series
 from shrinklab.workspace.figures.palette import Look, Ramp
 from shrinklab.workspace.figures.scales import Floats, Scale, Span
 
+HAIRLINE = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:

@@ -31,7 +31,7 @@ def row_order(table: Table, view: View) -> NDArray[np.intp]:
     if is_numeric(values):
         keys = np.asarray(values, np.float64)
         return np.argsort(-keys if view.descending else keys, kind="stable")
-    texts = [str(value).casefold() for value in values]
+    texts = list(map(str.casefold, map(str, values)))
     return np.array(sorted(range(len(texts)), key=texts.__getitem__, reverse=view.descending), np.intp)
 
 
