@@ -69,6 +69,7 @@ class User:
     def __init__(self, files=(), size=(1280, 720)):
         self.window = window = MainWindow()
         self.bench, self.stage, self.panel = window.bench, window.stage, window.panel
+        window.setWindowState(Qt.WindowState.WindowNoState)
         window.resize(*size)
         window.show()
         ready = []

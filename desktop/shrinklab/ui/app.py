@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from shrinklab.ui.guards import Guards
@@ -23,6 +24,7 @@ def main(files: Sequence[str]) -> int:
     application.styleHints().colorSchemeChanged.connect(lambda: apply_theme(remembered("theme", "system")))
     window = MainWindow()
     guards.uncaught.connect(window.report_fault)
+    window.closed.connect(application.quit, Qt.ConnectionType.QueuedConnection)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     application.processEvents()

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFont, QPainter, QPaintEvent
+from PySide6.QtGui import QFont, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QMessageBox, QPushButton, QWidget
 
 _SCALES = {"display": 1.9, "title": 1.25, "heading": 1.0}
@@ -35,8 +35,18 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), shown)
 
 
+class Button(QPushButton):
+    """Enter presses it while it has the keyboard, in or out of a dialog."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(text: str, clicked: Callable[[], object], help: str = "", role: str = "") -> QPushButton:
-    widget = QPushButton(text)
+    widget = Button(text)
     widget.setProperty("role", role)
     widget.setAutoDefault(False)
     widget.setToolTip(tip(help))

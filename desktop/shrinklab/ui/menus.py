@@ -146,6 +146,12 @@ class Menus(QObject):
     def _view(self, menu: QMenu) -> None:
         window, add = self._window, partial(self._add, menu)
         add("welcome", "&Examples", lambda: window.stage.show_row(None), "Ctrl+0")
+        add(
+            "compare",
+            "&Compare the ticked runs",
+            lambda: window.stage.compare(window.run_list.ticked()),
+            "Ctrl+K",
+        )
         add("back", "&Back to one run", window.stage.back, "Esc")
         menu.addSeparator()
         go = menu.addMenu("&Go to")

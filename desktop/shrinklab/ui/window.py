@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QVBoxLayout, QWidget
 
@@ -24,10 +24,13 @@ from shrinklab.ui.workbench import Workbench
 from shrinklab.workspace.control import Failure
 from shrinklab.workspace.runs import Run
 
+_SIZE = QSize(1400, 860)
 _Area = Qt.DockWidgetArea
 
 
 class MainWindow(QMainWindow):
+    closed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.bench = bench = Workbench(self)
@@ -55,10 +58,9 @@ class MainWindow(QMainWindow):
 
     def reset_layout(self) -> None:
         data, runs, model, queue, log = self.docks
-        for dock, area in zip(self.docks, "LLRBB", strict=True):
-            areas = {"L": _Area.LeftDockWidgetArea, "R": _Area.RightDockWidgetArea}
-            dock.setFloating(False)
-            self.addDockWidget(areas.get(area, _Area.BottomDockWidgetArea), dock)
+        left, right, bottom = _Area.LeftDockWidgetArea, _Area.RightDockWidgetArea, _Area.BottomDockWidgetArea
+        for dock, area in zip(self.docks, (left, left, right, bottom, bottom), strict=True):
+            self.addDockWidget(area, dock)
             dock.show()
         letter, line = self.fontMetrics().averageCharWidth(), self.fontMetrics().height()
         self.resizeDocks([runs, model], [38 * letter, 50 * letter], Qt.Orientation.Horizontal)
@@ -87,7 +89,9 @@ class MainWindow(QMainWindow):
             return
         settings().setValue("geometry", self.saveGeometry())
         settings().setValue("layout", self.saveState())
+        self.hide()
         self.bench.close()
+        self.closed.emit()
 
     def close_without_asking(self) -> None:
         self._leaving = True
@@ -145,7 +149,9 @@ class MainWindow(QMainWindow):
     def _restore_layout(self) -> None:
         geometry, layout = settings().value("geometry"), settings().value("layout")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 880)))
+            self.resize(_SIZE)
+            if not self.screen().availableGeometry().contains(self.frameGeometry()):
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         self.reset_layout()
         if isinstance(layout, QByteArray):
             self.restoreState(layout)

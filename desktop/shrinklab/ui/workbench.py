@@ -53,7 +53,7 @@ class Workbench(QObject):
     models_changed = Signal()
     logged = Signal(str, bool)
     refused = Signal(str, str)
-    """A chore failed: what was tried, and why not."""
+    """Something failed that has no row to say so: what was tried, and why not."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -64,6 +64,8 @@ class Workbench(QObject):
         self.queue = JobQueue(self.recovery.checkpoint)
         self.jobs: dict[str, Task] = {}
         """Runs and sweeps under way, and those that have just failed, by their rows' keys."""
+        self._rows: dict[str, Row] = {}
+        self._listed: object = None
         self._chores: dict[Task, Callable[[Task], object]] = {}
         self._keys = (f"job-{count}" for count in itertools.count())
         self._preview: Task | None = None
@@ -77,13 +79,16 @@ class Workbench(QObject):
     @property
     def rows(self) -> dict[str, Row]:
         """Newest first."""
-        rows = {}
-        for item in self.session.items:
-            label = self.session.label(item)
-            rows[item.id] = Row(item.id, label.title, label.number, item, self.jobs.get(item.id))
-        for key, task in self.jobs.items():
-            rows.setdefault(key, Row(key, self.title(task), task=task))
-        return dict(reversed(rows.items()))
+        state = (self.session.contents, [(key, task, task.title) for key, task in self.jobs.items()])
+        if state != self._listed:
+            rows = {}
+            for item in self.session.items:
+                label = self.session.label(item)
+                rows[item.id] = Row(item.id, label.title, label.number, item, self.jobs.get(item.id))
+            for key, task in self.jobs.items():
+                rows.setdefault(key, Row(key, self.title(task), task=task))
+            self._listed, self._rows = state, dict(reversed(rows.items()))
+        return self._rows
 
     @property
     def active(self) -> list[Task]:
@@ -117,7 +122,7 @@ class Workbench(QObject):
         self.changed.emit()
 
     def add_data(self, data: Dataset) -> None:
-        self.log(" ".join([f"Imported {data.name}: {wording.description(data)}.", *data.notes]))
+        self.log(f"Imported {data.name}: {wording.description(data)}.")
         self.edit(lambda session: session.add(data))
 
     def start(self, order: Order) -> Task:
@@ -226,6 +231,8 @@ class Workbench(QObject):
             del self.jobs[key]
         if task.failure and task.state == "failed":
             self._report(task, task.failure)
+            if key not in self.jobs:
+                self.refused.emit(f"{task.title} could not go on.", task.failure.message)
         elif task.result is None:
             self.log(f"{self.title(task)} was cancelled.")
         else:

@@ -111,7 +111,7 @@ class SessionCommands(QObject):
             if folders:
                 choices: dict[str, Next] = {
                     "Recover": lambda: self._bench.chore(
-                        "Recovering", lambda: recovery.restore(folders), land
+                        "Recovering", lambda: _drawn(recovery.restore(folders)), land
                     ),
                     "Discard": lambda: self._bench.chore("Discarding", lambda: recovery.discard(folders)),
                 }
@@ -165,9 +165,13 @@ def _add_all(session: Session, found: Session) -> None:
 def _read(path: Path) -> Session:
     from shrinklab.workspace.storage import open_session
 
-    session = open_session(path)
+    return _drawn(open_session(path))
+
+
+def _drawn(session: Session) -> Session:
+    """Works out the sweeps' plots, so that the window's thread need not."""
     for sweep in session.sweeps:
-        _ = sweep.plots  # Worked out here, so that the window's thread need not.
+        _ = sweep.plots
     return session
 
 

@@ -1,5 +1,7 @@
 """Using a stored run on new data, and saving what comes out."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QVBoxLayout, QWidget
 
@@ -25,7 +27,7 @@ class ApplyDialog(QDialog):
         self.outputs: Dataset | None = None
         self.setWindowTitle("Apply to new data")
         self.resize(760, 540)
-        self.rows = InputChoice(spec)
+        self.rows = InputChoice(replace(spec, required=True))
         self.rows.follow(bench.session)
         self._tabs = PlotTabs(self)
         self.status = label("Choose or import the new data, and the result appears here.", "muted", True)
@@ -34,7 +36,8 @@ class ApplyDialog(QDialog):
         self.save = button("Save the result…", self._save, role="primary")
         self.save.setEnabled(False)
         self.bring = button("Import a file…", lambda: self.import_requested.emit(spec))
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons = QDialogButtonBox()
+        buttons.addButton(button("Close", self.reject), QDialogButtonBox.ButtonRole.ActionRole)
         buttons.addButton(self.save, QDialogButtonBox.ButtonRole.ActionRole)
         choice = QHBoxLayout()
         choice.addWidget(label(spec.title))
@@ -47,7 +50,7 @@ class ApplyDialog(QDialog):
         column.addWidget(self._tabs, 1)
         for widget in (self.status, self.error, buttons):
             column.addWidget(widget)
-        buttons.rejected.connect(self.reject)
+        self.bring.setFocus()
         self.rows.edited.connect(self._apply)
         self.rows.import_requested.connect(self.import_requested)
 

@@ -3,12 +3,21 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QHBoxLayout,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from shrinklab.sdk import Dataset, Input, InputError, Model, Preset
 from shrinklab.ui.dialogs.presets import PresetsDialog
@@ -136,7 +145,9 @@ class ModelPanel(QWidget):
                 editor.centre_on(metrics[name])
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not isinstance(
+            self.focusWidget(), QToolButton
+        ):
             self.run()
         else:
             super().keyPressEvent(event)
@@ -248,6 +259,7 @@ class ModelPanel(QWidget):
         while focused is not None and self._scroll.isAncestorOf(focused):
             if text := focused.property("help"):
                 show_text(self._help, text)
+                QTimer.singleShot(0, focused, partial(self._scroll.ensureWidgetVisible, focused, 0, 8))
                 return
             focused = focused.parentWidget()
         if focused is not None and not self.isAncestorOf(focused):

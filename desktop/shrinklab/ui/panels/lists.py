@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QListWidget,
@@ -105,11 +105,15 @@ class EntryList(QListWidget):
 
     def select(self, id: str | None) -> None:
         self.blockSignals(True)
-        self.setCurrentRow(self.row(self._items[id]) if id in self._items else -1)
+        if id not in self._items:
+            self.clearSelection()
+        elif not self._items[id].isSelected():
+            self.setCurrentItem(self._items[id], QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.blockSignals(False)
 
     def ticked(self) -> list[str]:
-        return [id for id in self.entries if self._items[id].checkState() == Qt.CheckState.Checked]
+        """From the bottom up."""
+        return [id for id in reversed(self.entries) if self._items[id].checkState() == Qt.CheckState.Checked]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -15,7 +15,7 @@ class RunList(EntryList):
         self._bench = bench
         bench.changed.connect(self._refresh)
         bench.progressed.connect(self._show_progress)
-        self.itemChanged.connect(lambda: self.ticks_changed.emit(self.ticked()[::-1]))
+        self.itemChanged.connect(lambda: self.ticks_changed.emit(self.ticked()))
 
     def _refresh(self) -> None:
         self.set_entries([self._entry(row) for row in self._bench.rows.values()])

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QLabel,
-    QPushButton,
     QScrollArea,
     QSizePolicy,
     QVBoxLayout,
@@ -19,12 +18,12 @@ from PySide6.QtWidgets import (
 )
 
 from shrinklab.sdk import Model
-from shrinklab.ui.labels import button, label, menu_text, tip
+from shrinklab.ui.labels import Button, button, label, menu_text, tip
 from shrinklab.ui.settings import recent_files
 from shrinklab.ui.theme import icon
 
 
-class ExampleCard(QPushButton):
+class ExampleCard(Button):
     def __init__(self, model: Model[Any]) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -32,7 +31,6 @@ class ExampleCard(QPushButton):
         self.setAccessibleDescription(model.example.summary)
         self.setToolTip(tip(model.example.summary))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setAutoDefault(False)
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
