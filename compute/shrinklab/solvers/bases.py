@@ -41,12 +41,18 @@ class Basis:
         wavelet = pywt.Wavelet(self.wavelet)
         return np.array(wavelet.rec_lo), np.array(wavelet.rec_hi)
 
-    def penalty_weights(self) -> NDArray[np.float64]:
-        """1 for each coefficient, but 0 for the constant term and the coarse band: they are not sparse."""
+    def penalty_weights(self, taper: float = 1.0) -> NDArray[np.float64]:
+        """1 for each coefficient, but 0 for the constant term and the coarse band: they are not sparse.
+
+        Each wavelet level weighs `taper` times the next finer one.
+        """
         weights = np.ones(self.shape)
-        if self.kind != "identity":
-            coarse = self.bands()[-1] if self.kind == "wavelet" else (1,) * len(self.shape[:2])
-            weights[tuple(slice(side) for side in coarse)] = 0
+        if self.kind == "dct":
+            weights[(0,) * len(self.shape[:2])] = 0
+        elif self.kind == "wavelet":
+            for band in self.bands()[1:]:
+                weights[tuple(map(slice, band))] *= taper
+            weights[tuple(map(slice, self.bands()[-1]))] = 0
         return weights.ravel()
 
     def analyse(self, rows: Array) -> Array:

@@ -10,8 +10,7 @@ from shrinklab.opencl import Buffer, Device
 from shrinklab.solvers.programs import Precision, build, widest
 
 CHUNK = 64
-TUNE = dict(DECAY=0.85, SWITCH=0.5, LEVEL=0.7)
-GPU = dict(items=256, depth=4, block=64)
+GPU = {"items": 256, "depth": 4, "block": 64, "deep": 32}
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -42,15 +41,13 @@ class Blocks:
         if device.layout == "gpu":
             self.items = GPU["items"] if device.info.max_work_group >= 256 else 64
             # Deep blocks reuse the matrix more, but there must be enough of them to fill the device.
-            depth = GPU["depth"] if count >= 32 * units else 1
+            depth = GPU["depth"] if count >= GPU["deep"] * units else 1
             self.block = self.items // 16 * depth
         else:
             self.items, depth = 1, 1
             groups = round_up(-(-count // GPU["block"]), units)
             self.block = -(-count // groups)
-        self.program = build(
-            device, precision, "product.cl", "iterate.cl", ITEMS=self.items, DEPTH=depth, **TUNE
-        )
+        self.program = build(device, precision, "product.cl", "iterate.cl", ITEMS=self.items, DEPTH=depth)
 
     def padded(self, columns: int) -> int:
         return round_up(columns, 2 * CHUNK if self.device.layout == "gpu" else CHUNK)

@@ -52,22 +52,40 @@ class Exact:
         The dual point is the residual, projected off the unpenalised columns and scaled until it is feasible.
         """
         y, x = np.asarray(measurements, np.float64), np.asarray(codes, np.float64)
-        residuals = dual = y - x @ self._matrix.T
-        if self._positive and self._free.any():
-            dual = np.array([self._project_one_sided(*row) for row in zip(residuals, x, strict=True)])
-        elif self._free.any():
-            dual = residuals - residuals @ self._free_span @ self._free_span.T
+        residuals = y - x @ self._matrix.T
+        dual = self._project(residuals, x)
         gradient = dual @ self._matrix
-        pull = (gradient if self._positive else np.abs(gradient)) / np.where(
-            self._free, np.inf, self._thresholds
-        )
-        scale = 1 / np.maximum(pull.max(axis=1), 1)
+        scale = 1 / np.maximum(self._pull(gradient), 1)
         penalty = np.abs(x) @ self._thresholds
         rest = residuals - scale[:, None] * dual
         gaps = np.vecdot(rest, rest) / 2 + penalty - scale * np.vecdot(x, gradient)
         energies = np.vecdot(y, y)
         relative = np.maximum(gaps, 0) / np.where(energies > 0, energies / 2, 1)
         return relative, np.vecdot(residuals, residuals) / 2 + penalty
+
+    def largest_useful_factor(self, measurements: NDArray[Any]) -> float:
+        """The least factor on the thresholds at which every penalised coefficient is zero."""
+        y = np.asarray(measurements, np.float64)
+        if self._positive and self._free.any():
+            from scipy.optimize import nnls
+
+            columns = self._matrix[:, self._free]
+            dual = np.array([row - columns @ nnls(columns, row)[0] for row in y])
+        else:
+            dual = self._project(y, y)
+        return float(max(self._pull(dual @ self._matrix).max(), 0))
+
+    def _pull(self, gradient: Array) -> Array:
+        """For each row, the largest ratio of the gradient to its threshold."""
+        sizes = gradient if self._positive else np.abs(gradient)
+        return np.asarray((sizes / np.where(self._free, np.inf, self._thresholds)).max(axis=1))
+
+    def _project(self, residuals: Array, codes: Array) -> Array:
+        if not self._free.any():
+            return residuals
+        if self._positive:
+            return np.array([self._project_one_sided(*row) for row in zip(residuals, codes, strict=True)])
+        return residuals - residuals @ self._free_span @ self._free_span.T
 
     def _project_one_sided(self, residual: Array, x: Array) -> Array:
         """Under positivity an unpenalised column may correlate negatively where its coefficient is zero."""

@@ -10,7 +10,7 @@
 
 // A signal's record; stages.py has the same fields.
 typedef struct {
-    real energy, steps, settled, gap, objective, step, memory, level;
+    real energy, steps, settled, gap, objective, step, memory, level, nonzeros;
 } Record;
 
 typedef struct {
@@ -24,8 +24,9 @@ typedef struct {
 } Block;
 
 typedef struct {
-    real xg, xb, penalty, error, moved, bent, turned, worst;
+    real xg, xb, penalty, nonzeros, error, loose, moved, bent, turned, worst;
 } Sums;
+#define SUMS 10
 
 #if GPU_LAYOUT
 #define TEAM (ITEMS / BLOCK)
@@ -41,65 +42,79 @@ typedef struct {
 // The history holds each of the first 32 steps and then 16 in each octave.
 INLINE int spacing(int step)
 {
-    return max(27 - (int)clz(step), 0);
+    int shift = 0;
+    while (step >> shift >= 32)
+        shift++;
+    return shift;
 }
 
 INLINE Sums measure(const Block *q, int row, bool watched)
 {
-    vec xg = 0, xb = 0, penalty = 0, worst = 0, error = 0, moved = 0, bent = 0, turned = 0;
+    vec xg = 0, xb = 0, penalty = 0, nonzeros = 0, worst = 0;
     ALONG(q, row) {
         vec x = q->x[at], g = q->g[at], pull = (q->positive ? g : ABS(g)) * q->reciprocals[j];
         xg += x * g;
         xb += x * q->b[at];
         penalty += q->thresholds[j] * ABS(x);
+        nonzeros += x != (vec)0 ? (vec)1 : (vec)0;
         worst = MAX(worst, pull);
     }
-    if (q->method == ADAPTIVE)
+    Sums sums = {total(xg), total(xb), total(penalty), total(nonzeros), 0, 0, 0, 0, 0, largest(worst)};
+    if (watched && q->truth) {
+        vec error = 0;
+        ALONG(q, row) error += (q->x[at] - q->truth[at]) * (q->x[at] - q->truth[at]);
+        sums.error = total(error);
+    }
+    // Scaling the residual cannot make it feasible for an unpenalised coefficient. `loose` stands in for
+    // their share of the gap, which the host then works out by projection.
+    if (q->unpenalised) {
+        vec loose = 0;
+        ALONG(q, row) {
+            vec x = q->x[at], g = q->g[at], pull = q->positive ? MAX(g, (vec)0) : g;
+            loose += q->thresholds[j] == (vec)0 ? 2 * ABS(x * g) + pull * pull * q->scales[j] : (vec)0;
+        }
+        sums.loose = total(loose);
+    }
+    if (q->method == ADAPTIVE) {
+        vec moved = 0, bent = 0, turned = 0;
         ALONG(q, row) {
             vec v = q->velocity[at], change = q->last_g[at] - q->g[at];
             moved += v * v * q->curvatures[j];
             bent += v * change;
             turned += v != (vec)0 ? change * change * q->scales[j] : (vec)0;
         }
-    if (watched && q->truth)
-        ALONG(q, row) error += (q->x[at] - q->truth[at]) * (q->x[at] - q->truth[at]);
-    Sums sums = {total(xg),    total(xb),   total(penalty), total(error),
-                 total(moved), total(bent), total(turned),  largest(worst)};
+        sums.moved = total(moved);
+        sums.bent = total(bent);
+        sums.turned = total(turned);
+    }
     return sums;
 }
 
-// Scaling the residual cannot make it feasible for an unpenalised coefficient. This stands in for their
-// share of the gap, which the host then works out by projection.
-INLINE real unpenalised_share(const Block *q, int row)
-{
-    vec share = 0;
-    ALONG(q, row) {
-        vec x = q->x[at], g = q->g[at], pull = q->positive ? MAX(g, (vec)0) : g;
-        share += q->thresholds[j] == (vec)0 ? 2 * ABS(x * g) + pull * pull * q->scales[j] : (vec)0;
-    }
-    return total(share);
-}
-
-// Adds up the team's sums, and gives every member the result.
-INLINE void pool(Sums *sums, real *share, __local real *scratch)
+// Adds up the team's sums, of which the last is a maximum, and gives every member the result.
+INLINE Sums pool(Sums sums, bool needed, __local real *scratch)
 {
 #if GPU_LAYOUT
     __local real *mine = scratch + get_local_id(0), *first = mine - MEMBER;
-    real parts[9] = {sums->xg,   sums->xb,     sums->penalty, sums->error, sums->moved,
-                     sums->bent, sums->turned, *share,        sums->worst};
+    union {
+        Sums named;
+        real listed[SUMS];
+    } parts = {sums};
+    if (needed)
 #pragma unroll
-    for (int i = 0; i < 9; i++)
-        mine[i * ITEMS] = parts[i];
+        for (int i = 0; i < SUMS; i++)
+            mine[i * ITEMS] = parts.listed[i];
     SYNC();
+    if (needed)
 #pragma unroll
-    for (int i = 0; i < 9; i++) {
-        parts[i] = first[i * ITEMS];
-        for (int other = 1; other < TEAM; other++)
-            parts[i] = i < 8 ? parts[i] + first[i * ITEMS + other] : MAX(parts[i], first[i * ITEMS + other]);
-    }
-    Sums pooled = {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6], parts[8]};
-    *sums = pooled;
-    *share = parts[7];
+        for (int i = 0; i < SUMS; i++) {
+            real sum = first[i * ITEMS];
+            for (int other = 1; other < TEAM; other++)
+                sum = i < SUMS - 1 ? sum + first[i * ITEMS + other] : MAX(sum, first[i * ITEMS + other]);
+            parts.listed[i] = sum;
+        }
+    return parts.named;
+#else
+    return sums;
 #endif
 }
 
@@ -116,11 +131,12 @@ INLINE real adapt(Record *record, Sums sums)
             back = slope / sums.bent - 1;
             rise = -slope * slope / (2 * sums.bent);
         }
-        record->memory = (real)DECAY * (record->memory - rise);
+        record->memory = 0.85f * (record->memory - rise);
         real longer = sums.moved / sums.bent, shorter = sums.bent / sums.turned;
-        record->step = clamp(shorter < (real)SWITCH * longer ? shorter : longer, (real)1e-6f, (real)1e6f);
+        real step = shorter < longer / 2 ? shorter : longer;
+        record->step = MAX(MIN(step, (real)1e6f), (real)1e-6f);
     }
-    record->level = max((real)1, min(record->level, (real)LEVEL * sums.worst));
+    record->level = MAX((real)1, MIN(record->level, 0.65f * sums.worst));
     return back;
 }
 
@@ -133,14 +149,21 @@ INLINE void move(const Block *q, int row, real step, real level, real momentum)
         }
         return;
     }
-    bool adaptive = q->method == ADAPTIVE;
     ALONG(q, row) {
-        vec x = q->x[at], g = q->g[at], lead = momentum * q->velocity[at], point = x + lead;
-        vec slope = g + momentum * (g - q->last_g[at]), steps = adaptive ? step * q->scales[j] : (vec)step;
-        vec shift = displacement(point, steps * slope, steps * level * q->thresholds[j], q->positive);
-        q->x[at] = point + shift;
-        q->velocity[at] = adaptive ? shift : point + shift == (vec)0 ? -x : lead + shift;
-        q->last_g[at] = adaptive ? slope : g;
+        vec x = q->x[at], v = q->velocity[at], g = q->g[at], slope = g + momentum * (g - q->last_g[at]);
+        if (q->method == FISTA) {
+            accelerate(&x, &v, momentum, step * slope, step * q->thresholds[j], q->positive);
+        } else {
+            // The next step is judged from the point that this one starts at.
+            x += momentum * v;
+            g = slope;
+            vec steps = step * q->scales[j];
+            v = displacement(x, steps * g, steps * level * q->thresholds[j], q->positive);
+            x += v;
+        }
+        q->x[at] = x;
+        q->velocity[at] = v;
+        q->last_g[at] = g;
     }
 }
 
@@ -148,23 +171,21 @@ INLINE void move(const Block *q, int row, real step, real level, real momentum)
 INLINE bool advance(const Block *q, int row, __local real *scratch)
 {
     Record record = q->records[row];
-    int steps = (int)record.steps, shift = spacing(steps);
+    int steps = (int)record.steps, shift = row < q->watched ? spacing(steps) : 0;
     bool live = record.settled == 0, watched = row < q->watched;
     bool judged = q->target > 0 || q->method == ADAPTIVE || steps >= q->limit
                   || (watched && steps >> shift << shift == steps);
-    Sums sums = {0, 0, 0, 0, 0, 0, 0, 0};
-    real share = 0;
-    if (live && judged) {
+    Sums sums = {0};
+    if (live && judged)
         sums = measure(q, row, watched);
-        share = q->unpenalised ? unpenalised_share(q, row) : 0;
-    }
-    pool(&sums, &share, scratch);
+    sums = pool(sums, live && judged, scratch);
     if (live && judged) {
-        real fit = max(record.energy - sums.xb - sums.xg, (real)0), scale = 1 / max(sums.worst, (real)1);
-        real gap = (1 - scale) * (1 - scale) * fit / 2 + sums.penalty - scale * sums.xg + share;
+        real fit = MAX(record.energy - sums.xb - sums.xg, (real)0), scale = 1 / MAX(sums.worst, (real)1);
+        real gap = (1 - scale) * (1 - scale) * fit / 2 + sums.penalty - scale * sums.xg + sums.loose;
         real unit = record.energy > 0 ? 2 / record.energy : 1;
         record.gap = unit * (gap < 0 ? 0 : gap);
         record.objective = fit / 2 + sums.penalty;
+        record.nonzeros = sums.nonzeros;
         live = steps < q->limit && (q->target == 0 || record.gap > q->target);
         record.settled = !live;
         if (watched && MEMBER == 0) {
@@ -182,7 +203,7 @@ INLINE bool advance(const Block *q, int row, __local real *scratch)
         } else if (q->method == FISTA) {
             // `memory` is Beck and Teboulle's t. It starts at 0, so that the first two steps are plain.
             real t = (1 + sqrt(1 + 4 * record.memory * record.memory)) / 2;
-            momentum = max(record.memory - 1, (real)0) / t;
+            momentum = MAX(record.memory - 1, (real)0) / t;
             record.memory = t;
         }
         move(q, row, record.step, record.level, momentum);
@@ -216,7 +237,7 @@ INLINE int mark(const Block *q, int row, __global ulong *masks)
             mask |= (ulong)(uint)FOLD(OR, found) << (32 * side);
         }
         masks[at] = mask;
-        count += (int)popcount(mask);
+        count += ONES(mask);
     }
     return count;
 }
@@ -260,7 +281,7 @@ __kernel void iterate(__global real *x, __global real *g, __global real *velocit
     for (int turn = 0; turn < rounds; turn++) {
 #if !GPU_LAYOUT
         if (gram && forward)
-            direct = nonzeros * width <= (nonzeros + (long)popcount(active) * width) * height;
+            direct = nonzeros * width <= (nonzeros + (long)ONES(active) * width) * height;
 #endif
         for (int pass = direct ? 1 : 0; pass < 2; pass++) {
             bool second = pass && !direct;

@@ -19,7 +19,7 @@ INLINE size_t place(int row, int chunk, int block, int width)
 #define SLICE 8
 #define PITCH (BLOCK + 4)
 #define TILE (SLICE * (2 * CHUNK + PITCH))
-#define SCRATCH MAX(2 * TILE, 9 * ITEMS)
+#define SCRATCH MAX(2 * TILE, 10 * ITEMS)
 #define MATRIX_LOADS (SLICE * 2 * VECS / ITEMS)
 #define ROW_LOADS ((SLICE / 4 * BLOCK + ITEMS - 1) / ITEMS)
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -101,8 +101,14 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
 #define SYNC()
 // Vectors summed at once: enough to hide the latency of a multiply-add, and few enough to stay in registers.
 #define SPAN MIN(VECS, 8)
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define LOWEST(bits) __builtin_ctzl(bits)
+#define ONES(bits) __builtin_popcountl(bits)
+#else
 #define LOWEST(bits) (int)popcount(~(bits) & ((bits) - 1))
-#define EACH(i, bits) for (ulong i##s = (bits), i = LOWEST(i##s); i##s; i##s &= i##s - 1, i = LOWEST(i##s))
+#define ONES(bits) (int)popcount(bits)
+#endif
+#define EACH(i, bits) for (ulong i##s = (bits), i; i##s && (i = LOWEST(i##s), 1); i##s &= i##s - 1)
 
 // out = base + in x matrix for the `active` rows of one block; `base` may be null. `masks` marks the
 // non-zeros of `in`, 64 to a word, as [chunk][row]; null means that all count.
@@ -161,7 +167,7 @@ __kernel void arrange(__global real *out, int block, int width, __global const f
     int row = get_group_id(0), item = get_local_id(0), stride = GPU_LAYOUT ? get_local_size(0) : 1;
     size_t to = place(row, 0, block, width), from = place(row, 0, from_block, from_width);
     for (int start = 0; start < width; start += CHUNK, to += block * CHUNK, from += from_block * CHUNK) {
-        int room = min(CHUNK, width - start), count = row < rows ? clamp(columns - start, 0, room) : 0;
+        int room = MIN(CHUNK, width - start), count = row < rows ? MAX(MIN(columns - start, room), 0) : 0;
         if (narrow)
             for (int j = item; j < count; j += stride)
                 out[to + j] = factor * (real)narrow[from + j];

@@ -8,6 +8,9 @@ from shrinklab.opencl import Device, Program
 
 Precision = type[np.floating[Any]]
 
+# The smallest relative gap that plain float32 steps reach reliably.
+PLAIN_SINGLE_GAP = 1e-4
+
 
 def widest(device: Device) -> Precision:
     return np.float64 if device.info.float64 else np.float32

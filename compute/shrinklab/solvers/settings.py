@@ -1,14 +1,16 @@
 """What the solvers are asked, and what they answer."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Method = Literal["auto", "ista", "fista"]
 T = TypeVar("T")
+Y = TypeVar("Y")
+Z = TypeVar("Z")
 
 
 class ScaleError(ValueError):
@@ -54,7 +56,33 @@ class Solution:
     """For each signal, in float64: the duality gap over 1/2 |y|^2."""
     objectives: NDArray[np.float64]
     steps: NDArray[np.int64]
+    nonzeros: NDArray[np.int64]
     history: History | None = None
+
+
+class Status(Protocol):
+    """A solve under way."""
+
+    fraction: float
+
+    def history(self) -> History | None: ...
+
+    def latest(self, count: int) -> NDArray[Any]:
+        """The codes of the first `count` signals as they stand."""
+
+    def stop(self) -> None:
+        """Take no more steps. The solve still checks what it has, and returns it."""
+
+
+def relay(work: Generator[Y, None, T], convert: Callable[[Y], Z]) -> Generator[Z, None, T]:
+    """`yield from work`, converting what it yields."""
+    while True:
+        try:
+            item = next(work)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        yield convert(item)
 
 
 def complete(work: Generator[Any, None, T]) -> T:

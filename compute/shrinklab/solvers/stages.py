@@ -1,37 +1,25 @@
 """A batch of signals on the device in one precision, and the launches of iterate.cl that move it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shrinklab.opencl import Buffer, Pacer
+from shrinklab.opencl import Pacer
 from shrinklab.solvers.blocks import CHUNK, Blocked, Blocks
+from shrinklab.solvers.matrices import Operands
 from shrinklab.solvers.settings import History, Settings
 
 _METHODS = ("ista", "fista", "auto")
 # The fields of Record in iterate.cl.
-ENERGY, STEPS, SETTLED, GAP, OBJECTIVE, STEP, MEMORY, LEVEL = range(8)
+ENERGY, STEPS, SETTLED, GAP, OBJECTIVE, STEP, MEMORY, LEVEL, NONZEROS = range(FIELDS := 9)
 # Multiply-adds for each compute unit that surely fit in one stretch.
 _FIRST_STRETCH = 1e9
 
 
-@dataclass(frozen=True)
-class Operands:
-    """The matrix as iterate.cl takes it: -A'A, or -A' and A, or all three."""
-
-    gram: Buffer | None
-    forward: Buffer | None
-    backward: Buffer | None
-    m: int
-    curvatures: NDArray[np.float64]
-    """diag(A'A)."""
-
-
 def fresh_records(energies: NDArray[np.float64], step: float, adaptive: bool) -> NDArray[np.float64]:
-    records = np.zeros((len(energies), 8))
+    records = np.zeros((len(energies), FIELDS))
     records[:, ENERGY], records[:, STEP], records[:, LEVEL] = energies, step, 1e30 if adaptive else 1
     return records
 
@@ -69,6 +57,7 @@ class Stage:
         self, blocks: Blocks, operands: Operands, thresholds: NDArray[Any], settings: Settings, count: int
     ) -> None:
         self.blocks = blocks
+        self.limit = settings.limit
         self._operands = operands
         self._settings = settings
         self._unpenalised = not thresholds.all()
@@ -77,7 +66,7 @@ class Stage:
         self._carried = [blocks.empty(count, p).buffer for _ in range(2 * (settings.method != "ista"))]
         self._image = blocks.empty(count if operands.forward else 0, operands.m)
         self._masks = device.empty(self.x.buffer.size // CHUNK, np.uint64)
-        self._records = device.empty((self.x.buffer.shape[0], 8), blocks.precision)
+        self._records = device.empty((self.x.buffer.shape[0], FIELDS), blocks.precision)
         rows = np.stack([thresholds, thresholds, operands.curvatures, operands.curvatures])
         columns = np.zeros((4, self.x.width))
         columns[:, :p] = rows
@@ -100,7 +89,7 @@ class Stage:
         for buffer in self._carried:
             buffer.fill(0)
 
-    def run(self, records: NDArray[np.float64], target: float, limit: int, log: Log | None) -> Iterator[None]:
+    def run(self, records: NDArray[np.float64], target: float, log: Log | None) -> Iterator[None]:
         """Step the unsettled signals to a gap of `target` or to `limit`, keeping `records` up to date."""
         blocks, operands, settings = self.blocks, self._operands, self._settings
         padded = np.ones(self._records.shape, blocks.precision)
@@ -109,14 +98,14 @@ class Stage:
         truth = None if log is None or log.truth is None else blocks.arrange(log.truth).buffer
         velocity, last_g = self._carried or (None, None)
         while not records[:, SETTLED].all():
-            with self._pacer.stretch(max(limit - int(records[:, STEPS].min()), 0) + 1) as rounds:
+            with self._pacer.stretch(max(self.limit - int(records[:, STEPS].min()), 0) + 1) as rounds:
                 blocks.program["iterate"](
                     -(-len(records) // blocks.block), blocks.items,
                     self.x.buffer, self._g.buffer, velocity, last_g, self.b.buffer, truth,
                     self._image.buffer, self._masks, self._records, log.buffer if log else None,
                     operands.gram, operands.forward, operands.backward, self._columns,
                     self._image.width, self.x.width, blocks.block, _METHODS.index(settings.method),
-                    settings.positive, self._unpenalised, limit,
+                    settings.positive, self._unpenalised, self.limit,
                     log.signals if log else 0, len(log.steps) if log else 0, target, rounds,
                 )  # fmt: skip
                 records[:] = self._records.read(padded)[: len(records)]

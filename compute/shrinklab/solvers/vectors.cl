@@ -19,6 +19,15 @@ INLINE vec displacement(vec point, vec push, vec threshold, int positive)
     return positive ? moved : MIN(moved, up);
 }
 
+// One step of FISTA, with `push` the step times the gradient at x + momentum * velocity.
+// Keeping the velocity apart from x lets float32 reach gaps a hundred times smaller.
+INLINE void accelerate(vec *x, vec *velocity, real momentum, vec push, vec threshold, int positive)
+{
+    vec lead = momentum * *velocity, point = *x + lead, shift = displacement(point, push, threshold, positive);
+    *velocity = point + shift == (vec)0 ? -*x : lead + shift;
+    *x = point + shift;
+}
+
 // Folds the lanes of a vector into one value.
 #define FOLD2(op, v) op((v).lo, (v).hi)
 #define FOLD4(op, v) FOLD2(op, op((v).lo, (v).hi))

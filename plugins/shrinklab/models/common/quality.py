@@ -48,13 +48,15 @@ def nmse_db(recovered: Array, truth: Array) -> float:
     return decibels(energy(recovered - truth), energy(truth))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quality:
     """Sums of squares over all signals: of the error, the signals, and the signals less their own means."""
 
     error: float
     energy: float
     variation: float
+    ratios: Array
+    """Each signal's own error over its variation."""
 
     @property
     def nmse_db(self) -> float:
@@ -62,12 +64,14 @@ class Quality:
 
     @property
     def snr_db(self) -> float:
-        # Constant signals have no variation to measure against.
-        return -decibels(self.error, self.variation or self.energy)
+        return -decibels(self.error, self.variation)
 
     @property
     def prdn(self) -> float:
         return float(10 ** (-self.snr_db / 20))
+
+    def share_below(self, level_db: float) -> float:
+        return float(np.mean(self.ratios < 10 ** (level_db / 10)))
 
     def metrics(self) -> dict[str, sdk.Value]:
         return {NMSE.name: self.nmse_db, SNR.name: self.snr_db, PRDN.name: self.prdn}
@@ -87,15 +91,22 @@ class Quality:
 def assess(recovered: Array, truth: Array, source: sdk.Dataset | None = None) -> Quality:
     """Compare n x p arrays. If they are all the pieces of a cut `source`, compare the stitched wholes."""
     recovered, truth = stitched(recovered, source), stitched(truth, source)
-    error = total = variation = 0.0
+    errors, totals, variations = np.empty((3, len(truth)))
     # In blocks, so that the temporaries stay in the cache.
     block = max(1, 2**16 // truth.shape[1])
     for start in range(0, len(truth), block):
-        rows = np.asarray(truth[start : start + block], np.float64)
-        error += energy(recovered[start : start + block] - rows)
-        total += energy(rows)
-        variation += energy(rows - rows.mean(axis=1, keepdims=True))
-    return Quality(error, total, variation if variation > 1e-24 * total else 0.0)
+        part = slice(start, start + block)
+        rows = np.asarray(truth[part], np.float64)
+        for out, values in (
+            (errors, recovered[part] - rows),
+            (totals, rows),
+            (variations, rows - rows.mean(axis=1, keepdims=True)),
+        ):
+            np.einsum("ij,ij->i", values, values, out=out[part])
+    # Constant signals have no variation to measure against, so their energy stands in.
+    variations = np.where(variations > 1e-24 * totals, variations, 0)
+    ratios = errors / np.maximum(np.where(variations > 0, variations, totals), 1e-300 + 1e-30 * errors)
+    return Quality(float(errors.sum()), float(totals.sum()), float(variations.sum() or totals.sum()), ratios)
 
 
 def _whole_cut(rows: Array, source: sdk.Dataset | None) -> sdk.Cut | None:

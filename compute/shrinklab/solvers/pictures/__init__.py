@@ -1,0 +1,1 @@
+"""The LASSO for whole pictures, with operators in place of a stored matrix."""
