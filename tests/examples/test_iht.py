@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shrinklab import api
+from shrinklab import api, sdk
 from shrinklab.workspace import plugins
 from shrinklab.workspace.conformance import check_model
+from tests.ui.conftest import launch  # noqa: F401
 
 PACKAGE = Path(__file__).parents[2] / "examples" / "shrinklab-iht"
 
@@ -56,3 +58,20 @@ def test_a_sweep_shows_that_more_measurements_help():
     sweep = api.sweep("iht", vary={"m": [10, 60]}, repeats=2, iterations=50)
     few, many = sweep.plots[0].series[0].y
     assert many < few - 5
+
+
+def test_the_window_offers_runs_and_draws_it(launch):  # noqa: F811
+    user = launch()
+    user.choose_model("iht")
+    run = user.run(iterations=25)
+    assert run.model == "iht"
+    assert len(user.tab("Error")[0].canvas.shown.traces[0].x) == 25
+
+
+def test_the_guides_kernel_and_reader_work(native_device, tmp_path):
+    guide, names = (PACKAGE.parents[1] / "docs" / "plugins.md").read_text("utf-8"), {"sdk": sdk, "np": np}
+    for block in re.findall(r"```python\n(.*?)```", guide, re.DOTALL):
+        exec(block, names)
+    assert list(names["shrink"](native_device, [-3, 0.5, 2], 1.0)) == [-2, 0, 1]
+    np.array([1.5, 2], "<f4").tofile(tmp_path / "a.f32")
+    assert list(names["shrinklab_readers"]()[0].read(tmp_path / "a.f32")["samples"]) == [1.5, 2]

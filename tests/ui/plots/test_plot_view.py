@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QPalette, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from shrinklab.sdk import Table
+from shrinklab.sdk import Axis, Chart, Images, Series, Table
 from shrinklab.ui.plots import PlotView
 from shrinklab.workspace.figures import View
 from shrinklab.workspace.figures.palette import color
@@ -171,3 +171,24 @@ def test_the_menu_copies_the_figure_and_its_numbers(show, qtbot):
     commands["Copy figure"].trigger()
     qtbot.waitUntil(lambda: clipboard.image().width() > 1000, timeout=60_000)
     clipboard.clear()
+
+
+def test_a_large_plot_arrives_later_with_the_latest_view(show, qtbot):
+    x = np.arange(300_000)
+    view = show(Chart("long", "Long", (Series("a", x, np.sin(x / 50)),), Axis("Sample")))
+    view.set_view(View(x_range=(0, 10)))
+    view.set_view(View(x_range=(100, 200)))
+    assert view.busy
+    qtbot.waitUntil(lambda: not view.busy)
+    view.grab()
+    assert view.canvas.shown.x.span == (100, 200)
+    assert view.canvas.box.geometry().bottom() < view.canvas.height() - 30
+    assert count(view.canvas, color(0)) > 50
+
+
+def test_a_large_plot_that_was_replaced_never_lands(show, qtbot):
+    view = show(Images("large", "Large", np.zeros((1, 1000, 1000))))
+    view.set_view(View(x_range=(0, 10)))
+    view.set_plot(PLOTS["loss"])
+    qtbot.wait(200)
+    assert view.canvas.shown.raster is None

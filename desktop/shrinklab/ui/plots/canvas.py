@@ -11,7 +11,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from shrinklab.ui.labels import label
-from shrinklab.ui.plots.items import Overlay, RasterItem, ScaleItem, draw_raster, draw_shape, item_type
+from shrinklab.ui.plots.axis import ScaleItem
+from shrinklab.ui.plots.items import Overlay, RasterItem, draw_raster, draw_shape, item_type
 from shrinklab.ui.plots.pens import is_dark, small_font
 from shrinklab.workspace.figures.palette import BLANK
 from shrinklab.workspace.figures.readouts import Readout

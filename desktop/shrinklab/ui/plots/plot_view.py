@@ -53,7 +53,7 @@ class PlotView(QWidget):
         self._sort = self._command("Sort by this column", "S", self._sort_by_current_column)
         self.menu.addSeparator()
         self._copy_figure_action = self._command("Copy figure", "Ctrl+C", self._copy_figure)
-        self._copy_numbers_action = self._command("Copy numbers", "Ctrl+Shift+C", self._copy_numbers)
+        self._copy_numbers_action = self._command("Copy numbers", "N", self._copy_numbers)
         self._command("Export…", "E", self._export)
 
         header = QHBoxLayout()
@@ -155,7 +155,7 @@ class PlotView(QWidget):
         if is_table != self.property("table"):
             self.setProperty("table", is_table)
             self._copy_figure_action.setShortcut(QKeySequence("" if is_table else "Ctrl+C"))
-            self._copy_numbers_action.setShortcut(QKeySequence("Ctrl+C" if is_table else "Ctrl+Shift+C"))
+            self._copy_numbers_action.setShortcut(QKeySequence("Ctrl+C" if is_table else "N"))
         for action, button in self._buttons.items():
             button.setVisible(action.isVisible() and action.isEnabled())
             button.setChecked(action.isChecked())
