@@ -1,14 +1,17 @@
 """What is loaded behind the window once it is on the screen."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+from PySide6.QtCore import QTimer
 
 from shrinklab.ui.background import in_background
 from shrinklab.ui.form.fields import fields_of
 from shrinklab.ui.window import MainWindow
 from shrinklab.workspace.plugins import Registry, registry
 
+_BREATH_MS = 30
 _SOON_NEEDED = ("shrinklab.ui.results.view", "shrinklab.ui.importing", "shrinklab.ui.exporting")
 
 
@@ -29,6 +32,7 @@ def start(window: MainWindow, files: Sequence[str] = (), ready: Callable[[], obj
         window.devices.survey()
         window.sessions.offer_recovery()
         window.data.open([Path(name).absolute() for name in files])
+        _one_at_a_time(window, _widgets(window))
         ready()
 
     def warm_up() -> None:
@@ -39,6 +43,21 @@ def start(window: MainWindow, files: Sequence[str] = (), ready: Callable[[], obj
 
     window.devices.ready.connect(warm_up)
     in_background(window, _load_plugins, plugins_loaded)
+
+
+def _widgets(window: MainWindow) -> Iterator[object]:
+    """Builds what the first clicks will show, in pieces that are each too short to be felt."""
+    yield window.stage.view
+    for name in window.bench.registry.models:
+        if name in window.bench.registry.models:
+            yield (form := window.panel.form_of(name))
+            form.ensurePolished()
+            yield form
+
+
+def _one_at_a_time(window: MainWindow, steps: Iterator[object]) -> None:
+    if next(steps, None) is not None:
+        QTimer.singleShot(_BREATH_MS, window, lambda: _one_at_a_time(window, steps))
 
 
 def _load_plugins() -> Registry:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -56,8 +57,16 @@ class PresetsDialog(QDialog):
         self.finished.connect(self.deleteLater)
         self._filter("")
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The arrows move through the list while the search field has the keyboard."""
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.list.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
     def _add(self, model: Model[Any]) -> None:
         group = QTreeWidgetItem(self.list, [model.title])
+        group.setFlags(Qt.ItemFlag.ItemIsEnabled)
         font = self.font()
         font.setBold(True)
         group.setFont(0, font)

@@ -24,8 +24,8 @@ class ModelForm(QWidget):
     dragged = Signal()
     import_requested = Signal(object)
 
-    def __init__(self, model: Model[Any]) -> None:
-        super().__init__()
+    def __init__(self, model: Model[Any], parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.model = model
         self.fields = fields_of(model.params)
         self.inputs: dict[str, InputChoice] = {}

@@ -53,6 +53,9 @@ class ModelPanel(QWidget):
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setWidget(QWidget())
+        self._shelf = QVBoxLayout(self._scroll.widget())
+        self._shelf.setContentsMargins(0, 0, 0, 0)
         self._help = label(role="muted", wrap=True)
         self.error = label(role="error", wrap=True)
         self.run_button = button("Run", self.run, "Ctrl+Enter", "primary")
@@ -78,6 +81,19 @@ class ModelPanel(QWidget):
             if self.form and self._chosen
             else []
         )
+
+    def form_of(self, name: str) -> ModelForm:
+        """Each model keeps its form, and so what was typed into it."""
+        if name not in self._forms:
+            form = self._forms[name] = ModelForm(
+                self._bench.registry.models[name], self._shelf.parentWidget()
+            )
+            form.hide()
+            form.edited.connect(self._edited)
+            form.dragged.connect(self.preview)
+            form.import_requested.connect(self.import_requested)
+            self._shelf.addWidget(form)
+        return self._forms[name]
 
     def choose(self, name: str) -> ModelForm:
         """Switch to a model, bringing along the data that it can use."""
@@ -170,33 +186,29 @@ class ModelPanel(QWidget):
     def _list_models(self) -> None:
         models = self._bench.registry.models
         self.models.offer((model.title, name) for name, model in models.items())
-        self._scroll.takeWidget()
-        self.form = None
-        for name in [name for name in self._forms if name not in models]:
-            self._forms.pop(name).deleteLater()
+        for name in self._forms.keys() - models.keys():
+            gone = self._forms.pop(name)
+            self.form = None if gone is self.form else self.form
+            gone.hide()
+            gone.deleteLater()
         self.run_button.setEnabled(bool(models))
-        self._summary.clear()
-        if models:
+        if not models:
+            self._summary.clear()
+        elif self.form is None:
             self._show(name if (name := remembered("model")) in models else next(iter(models)))
 
     def _show(self, name: str) -> ModelForm:
-        if name not in self._forms:
-            form = self._forms[name] = ModelForm(self._bench.registry.models[name])
-            form.edited.connect(self._edited)
-            form.dragged.connect(self.preview)
-            form.import_requested.connect(self.import_requested)
-        form = self._forms[name]
+        form = self.form_of(name)
         if form is not self.form:
-            self._scroll.takeWidget()
             if self.form:
-                self.form.setParent(self)
+                self.form.hide()
             self.form = form
             self._follow_session()
-            self._scroll.setWidget(form)
-            form.setAutoFillBackground(False)
+            form.show()
             self._order_tabs(form)
             self.models.set_value(name)
             self._summary.setText(form.model.summary)
+            self._help.hide()
             settings().setValue("model", name)
         return form
 

@@ -70,5 +70,6 @@ class QueuePanel(QScrollArea):
             if task not in self.lines:
                 self.lines[task] = QueueLine(task)
                 self._column.insertWidget(self._column.count() - 1, self.lines[task])
+                self.lines[task].show()
             self.lines[task].refresh(self._bench.title(task))
         self._idle.setVisible(not tasks)
