@@ -46,7 +46,11 @@ class Kernels:
         self.items = min(device.info.max_work_group, 256 if device.info.kind == "gpu" else 16) if on_gpu else 1
         constants = {name: f"{value}f" for name, value in ADAM.items()}
         files = (f"{device.layout}.cl", "layers.cl", "passes.cl", "weights.cl")
-        self.program: Program = device.program("shrinklab.unfolded", *files, GROUP=self.items, **constants)
+        # PoCL's optimiser turns the GPU layout's barriers into endless loops.
+        plain = on_gpu and "Portable" in device.info.platform
+        self.program: Program = device.program(
+            "shrinklab.unfolded", *files, GROUP=self.items, UNOPTIMISED=plain, **constants
+        )
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,16 @@ INLINE float lanes_sum(float16 v) {
 
 INLINE float4 group_sum(float4 value, Shared shared) { return value; }
 
-INLINE int lowest_bit(ulong mask) { return popcount(~mask & (mask - 1)); }
+// PoCL calls built-in functions instead of inlining them, which spills every register in the inner loops.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define lowest_bit(mask) __builtin_ctzl(mask)
+#define bit_count(mask) __builtin_popcountl(mask)
+#else
+#define lowest_bit(mask) ((int)popcount(~(mask) & ((mask) - 1)))
+#define bit_count(mask) ((int)popcount(mask))
+#endif
+
+INLINE int least(int a, int b) { return a < b ? a : b; }
 
 // Bit k says whether row[k] is non-zero, for up to 64 entries.
 INLINE ulong row_mask(const global float *row, int count) {
@@ -46,17 +55,18 @@ INLINE int tile_masks(ulong *masks, const global float *left, int row_step, int 
     if (step == 1) {
         EACH(i, TILE) masks[i] = row_mask(left + i * row_step, count);
     } else {
-        uint words[2][TILE];
+        int16 halves[2];
+        const uint *words = (const uint *)halves;
         EACH(h, 2) {
             int16 word = 0;
-            for (int k = min(count, 32 * h + 32) - 1; k >= 32 * h; k--)
+            for (int k = least(count, 32 * h + 32) - 1; k >= 32 * h; k--)
                 word = word + word - (*(const global float16 *)(left + k * step) != 0.0f);
-            vstore16(as_uint16(word), 0, words[h]);
+            halves[h] = word;
         }
-        EACH(i, TILE) masks[i] = (ulong)words[1][i] << 32 | words[0][i];
+        EACH(i, TILE) masks[i] = (ulong)words[TILE + i] << 32 | words[i];
     }
     int found = 0;
-    EACH(i, TILE) found += popcount(masks[i]);
+    EACH(i, TILE) found += bit_count(masks[i]);
     return found;
 }
 
@@ -116,7 +126,7 @@ void sparse_product(global float *out, const global float *base, int out_step, i
     if (count == 0) product(out, base, out_step, width, scale, left, row_step, step, 0, right, stride, 16, shared);
     for (int k = 0; k < count; k += 64, left += 64 * step, right += 64 * stride, base = out) {
         ulong masks[TILE];
-        int some = min(count - k, 64);
+        int some = least(count - k, 64);
         if (5 * tile_masks(masks, left, row_step, step, some) > 3 * TILE * some) {
             product(out, base, out_step, width, scale, left, row_step, step, some, right, stride, 16, shared);
             continue;
@@ -138,7 +148,7 @@ void sampled_product(global float *out, const global float *support, int out_ste
                      const global float *packed, Shared shared) {
     for (int j = 0; j < width; j += 64, out += 64, matrix += 64 * count, packed += 64 * count) {
         ulong masks[TILE];
-        int some = min(width - j, 64);
+        int some = least(width - j, 64);
         if (2 * tile_masks(masks, support + j, out_step, 1, some) > TILE * some) {
             product(out, out, out_step, some, scale, left, count, 1, count, packed, 16, 16 * count, shared);
             continue;
