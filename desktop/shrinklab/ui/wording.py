@@ -1,6 +1,5 @@
 """Runs, jobs and data sets in a few words."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from shrinklab.sdk import Dataset, Model
@@ -41,10 +40,11 @@ def setting(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else "automatic" if value is None else as_text(value)
 
 
-def changes(model: Model[Any] | None, params: Mapping[str, Any]) -> str:
+def changes(model: Model[Any] | None, item: Item) -> str:
     """The parameters that are not at their defaults."""
-    changed = changed_params(model, params) if model else {}
-    return ", ".join(f"{name} = {setting(value)}" for name, value in changed.items())
+    varied = () if isinstance(item, Run) else item.vary
+    changed = changed_params(model, item.params) if model else {}
+    return ", ".join(f"{name} = {setting(value)}" for name, value in changed.items() if name not in varied)
 
 
 def outcome(item: Item) -> str:

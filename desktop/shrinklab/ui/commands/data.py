@@ -90,6 +90,7 @@ class DataCommands(QObject):
                 (use or self._window.panel.use)([(each.dataset, each.role) for each in imported])
             if imported and not use:
                 self._window.stage.show_data(imported[0].dataset)
+                self._window.panel.run_button.setFocus()
             then()
 
         dialog.finished.connect(land)

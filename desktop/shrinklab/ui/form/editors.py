@@ -158,7 +158,7 @@ class TextEditor(Editor):
 
 
 class SliderEditor(TextEditor):
-    """A number with a slider. Without two bounds, the slider covers the neighbourhood of the value."""
+    """A number with a slider. Unless its range is narrow, the slider covers the neighbourhood of the value."""
 
     def __init__(self, field: Field) -> None:
         super().__init__(field)
@@ -169,8 +169,11 @@ class SliderEditor(TextEditor):
         self.grid.addWidget(self.slider, 1, 0, 1, -1)
         self.controls.append(self.slider)
         self._span = (0.0, 1.0)
-        self._logarithmic = field.low is not None and field.low >= 0 and field.high is None
-        self.centre_on(1.0)
+        self._low = -math.inf if field.low is None else field.low
+        self._high = math.inf if field.high is None else field.high
+        self._narrow = self._high - self._low <= _SLIDER_STEPS
+        self._logarithmic = self._low >= 0 and not self._narrow
+        self.centre_on(100 if field.type == "integer" else 1)
         self.slider.valueChanged.connect(self._slide)
         self.line.editingFinished.connect(self._follow_text)
 
@@ -180,8 +183,8 @@ class SliderEditor(TextEditor):
 
     def centre_on(self, value: float) -> None:
         """Put the handle at `value`, without changing the text."""
-        if self.field.low is not None and self.field.high is not None:
-            self._span = (self.field.low, self.field.high)
+        if self._narrow:
+            self._span = (self._low, self._high)
         else:
             value = math.log10(value if value > 0 else 1) if self._logarithmic else value
             reach = (_SLIDER_DECADES if self._logarithmic else _SLIDER_SPAN) / 2
@@ -203,7 +206,7 @@ class SliderEditor(TextEditor):
         low, high = self._span
         position = low + (high - low) * step / _SLIDER_STEPS
         value = 10**position if self._logarithmic else position
-        value = max(value, -math.inf if self.field.low is None else self.field.low)
+        value = min(max(value, self._low), self._high)
         super().set_value(round(value) if self.field.type == "integer" else float(f"{value:.3g}"))
         self.dragged.emit()
 

@@ -30,6 +30,7 @@ from shrinklab.ui.settings import remembered, settings
 from shrinklab.ui.workbench import Workbench
 from shrinklab.workspace.jobs import Task
 
+_LAYOUT_MS = 20
 _TYPING_PAUSE_MS = 600
 
 
@@ -92,6 +93,8 @@ class ModelPanel(QWidget):
             form.edited.connect(self._edited)
             form.dragged.connect(self.preview)
             form.import_requested.connect(self.import_requested)
+            for section in (form.advanced, form.sweep):
+                section.toggle.clicked.connect(partial(self._scroll_to, section))
             self._shelf.addWidget(form)
         return self._forms[name]
 
@@ -156,7 +159,7 @@ class ModelPanel(QWidget):
             if (
                 isinstance(editor, SliderEditor)
                 and editor.value() is None
-                and type(metrics.get(name)) is float
+                and type(metrics.get(name)) in (int, float)
             ):
                 editor.centre_on(metrics[name])
 
@@ -257,7 +260,11 @@ class ModelPanel(QWidget):
         show_text(self.error, "" if row else message)
         if row and reveal:
             row.editor.setFocus()
-            QTimer.singleShot(0, row.error, lambda: self._scroll.ensureWidgetVisible(row.error))
+            self._scroll_to(row.error)
+
+    def _scroll_to(self, widget: QWidget, *_: object) -> None:
+        """Once the layout has made room for it."""
+        QTimer.singleShot(_LAYOUT_MS, widget, partial(self._scroll.ensureWidgetVisible, widget, 0, 8))
 
     def _show_failure(self, key: str, task: Task) -> None:
         failure = task.failure
@@ -271,7 +278,7 @@ class ModelPanel(QWidget):
         while focused is not None and self._scroll.isAncestorOf(focused):
             if text := focused.property("help"):
                 show_text(self._help, text)
-                QTimer.singleShot(0, focused, partial(self._scroll.ensureWidgetVisible, focused, 0, 8))
+                self._scroll_to(focused)
                 return
             focused = focused.parentWidget()
         if focused is not None and not self.isAncestorOf(focused):

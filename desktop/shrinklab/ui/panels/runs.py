@@ -31,6 +31,6 @@ class RunList(EntryList):
         if row.task:
             return Entry(row.key, row.name, wording.progress(row.task), tone="accent")
         assert row.stored
-        changes = wording.changes(self._bench.model_of(row.stored), row.stored.params)
+        changes = wording.changes(self._bench.model_of(row.stored), row.stored)
         detail = " · ".join(filter(None, [wording.outcome(row.stored), changes]))
         return Entry(row.key, row.name, detail, self._bench.session.label(row.stored).comment)

@@ -39,10 +39,13 @@ def row_page(row: Row, model: Model[Any] | None) -> Page:
 
 
 def item_page(title: str, item: Item, model: Model[Any] | None) -> Page:
-    changes = wording.changes(model, item.params)
+    changes = wording.changes(model, item)
     if isinstance(item, Sweep):
         causes = tuple(f"Failed: {cause}" for cause in list(dict.fromkeys(item.failures.values()))[:5])
-        return Page(title, _joined(item.headline, changes), item.plots, notes=causes)
+        tabs = {plot.tab for plot in item.plots}
+        metrics = next((run.metric_info for run in item.points.values()), ())
+        meanings = tuple(f"{metric.title}: {metric.help}" for metric in metrics if metric.title in tabs)
+        return Page(title, _joined(item.headline, changes), item.plots, notes=(*causes, *meanings))
     if item.status == "running":
         return Page(title, changes, item.plots, item.shown_metrics, item.verdict, item.remarks)
     subtitle = _joined(changes, wording.duration(item.seconds), item.device)

@@ -217,7 +217,10 @@ class Stage(QStackedWidget):
         row = self.row
         stored = self._bench.session.label(row.stored).views if row and row.stored else {}
         views = {} if self.focus.point else {name: View.from_json(view) for name, view in stored.items()}
+        had_keyboard = self.welcome.isAncestorOf(self.window().focusWidget() or self)
         self.setCurrentWidget(self.view)
+        if had_keyboard:
+            self.view.tabs.bar.setFocus()
         self.view.show_page(page, views if afresh else None)
         sweep = row.item if row else None
         self.view.show_points(sweep.size if isinstance(sweep, Sweep) else 0, self.focus.point)

@@ -36,8 +36,8 @@ class Summary(QScrollArea):
         for tile in self.tiles:
             row.addWidget(tile)
         row.addStretch()
-        self._page = QWidget()
-        column = QVBoxLayout(self._page)
+        page = QWidget()
+        column = QVBoxLayout(page)
         column.setContentsMargins(6, 2, 6, 2)
         column.setSpacing(4)
         column.addLayout(row)
@@ -45,7 +45,7 @@ class Summary(QScrollArea):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             column.addWidget(text)
         column.addStretch()
-        self.setWidget(self._page)
+        self.setWidget(page)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -76,7 +76,9 @@ class Summary(QScrollArea):
 
     def _fit_height(self) -> None:
         """With metrics it keeps its height, so that the plots do not jump as a run's notes come in."""
-        self.setMaximumHeight(_ANY_HEIGHT if self._filled else self._page.heightForWidth(self.width()) + 4)
+        texts = [text for text in (self.verdict, self.comment, self.notes) if text.text()]
+        needed = sum(text.heightForWidth(self.width() - 12) + 4 for text in texts) + 4
+        self.setMaximumHeight(_ANY_HEIGHT if self._filled else needed)
 
     def _fit_tiles(self) -> None:
         """Those that do not fit are left to the Details tab."""

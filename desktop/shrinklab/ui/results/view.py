@@ -33,6 +33,7 @@ class PageView(QWidget):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.summary = Summary()
         self._middle = QStackedWidget()
+        self._splitter = QSplitter(Qt.Orientation.Vertical)
         self._lay_out(buttons)
 
     def show_page(self, page: Page, views: Mapping[str, View] | None) -> None:
@@ -43,7 +44,11 @@ class PageView(QWidget):
         self.message.setText(page.message)
         self.message.setProperty("role", "error" if page.failed else "muted")
         self.message.style().polish(self.message)
+        tallest = self.summary.maximumHeight()
         self.summary.show_page(page)
+        if tallest != self.summary.maximumHeight():
+            height = min(self.summary.sizeHint().height(), self.summary.maximumHeight())
+            self._splitter.setSizes([self._splitter.height() - height, height])
         self._middle.setCurrentWidget(self.tabs if page.plots else self.message)
         self.tabs.set_plots(page.plots, views)
 
@@ -62,7 +67,7 @@ class PageView(QWidget):
     def _lay_out(self, buttons: QWidget) -> None:
         self._middle.addWidget(self.tabs)
         self._middle.addWidget(self.message)
-        splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter = self._splitter
         splitter.addWidget(self._middle)
         splitter.addWidget(self.summary)
         splitter.setStretchFactor(0, 1)
