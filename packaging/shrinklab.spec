@@ -24,10 +24,9 @@ for package in ("shrinklab", "numpy", "scipy", "pyopencl", "PySide6-Essentials",
     data += copy_metadata(package)
 data += collect_data_files("pyopencl", excludes=[".libs"]) + collect_data_files("pywt", subdir="data")
 
-# PoCL's wheel puts the driver, with the files that it compiles against, into pyopencl's folder.
-driver = Path(find_spec("pyopencl").origin).parent / ".libs"
-if driver.is_dir():
-    data.append((driver, "pyopencl/.libs"))
+# PoCL's wheel puts the driver into pyopencl's folder, and the files that it compiles against into its own.
+site = Path(find_spec("pyopencl").origin).parents[1]
+data += [(site / name, name) for name in ("pyopencl/.libs", "pocl_binary_distribution/.libs") if (site / name).is_dir()]
 
 backends = [f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")]
 analysis = Analysis(
@@ -36,8 +35,8 @@ analysis = Analysis(
     datas=[(str(source), str(target)) for source, target in data],
     hiddenimports=[*modules, *backends, "openpyxl"],
     excludes=[
-        "IPython", "dask", "distributed", "llvmlite", "mypy", "numba", "pytest", "readline", "sympy",
-        "tkinter", "torch",
+        "IPython", "dask", "distributed", "llvmlite", "mypy", "numba", "pytest", "readline", "requests",
+        "rich", "sympy", "tkinter", "torch", "tornado",
     ],
     hooksconfig={"matplotlib": {"backends": "Agg"}},
 )

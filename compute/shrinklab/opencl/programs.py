@@ -35,12 +35,12 @@ _built: dict[tuple[int, str], Any] = {}
 _building: dict[tuple[int, str], threading.Lock] = {}
 
 
-def _build(context: Any, info: DeviceInfo, source: str) -> Any:
+def _build(context: Any, info: DeviceInfo, source: str, options: list[str]) -> Any:
     """Programs, unlike kernels, may be shared between threads, so each is built once a process."""
     key = (info.index, source)
     with _building.setdefault(key, threading.Lock()):
         if key not in _built:
-            _built[key] = driver().Program(context, source).build(["-cl-std=CL1.2", "-cl-mad-enable", "-w"])
+            _built[key] = driver().Program(context, source).build(options)
         return _built[key]
 
 
@@ -114,7 +114,10 @@ class Program:
         self._queue = queue
         self._source = source
         self._defines = defines
-        self._handle = _build(queue.context, info, header + source)
+        options = ["-cl-std=CL1.2", "-cl-mad-enable", "-w"]
+        # PoCL's optimiser can turn barriers inside long loops into an endless loop; such programs opt out.
+        options += ["-cl-opt-disable"] if defines.get("UNOPTIMISED") else []
+        self._handle = _build(queue.context, info, header + source, options)
         self._kernels: dict[str, Kernel] = {}
 
     def __getitem__(self, name: str) -> Kernel:

@@ -76,11 +76,11 @@ def open(path: Place) -> Session:
     return session
 
 
-def export(item: Run | Sweep, folder: Place, format: str = "pdf") -> list[Path]:
+def export(item: Run | Sweep, folder: Place, format: str = "pdf", **style: Any) -> list[Path]:
     """Write every figure as pdf, svg or png, or its numbers as csv. No file is overwritten."""
-    from shrinklab.workspace.figures import export_plots
+    from shrinklab.workspace.figures import FigureStyle, export_plots
 
-    return export_plots(item.plots, Path(folder), format)
+    return export_plots(item.plots, Path(folder), format, style=FigureStyle(**style))
 
 
 def export_arrays(run: Run, path: Place) -> None:

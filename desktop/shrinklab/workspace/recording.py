@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from shrinklab.sdk import Append, Chart, Checkpoint, Metrics, Note, Plot, Update, Value, Verdict
 from shrinklab.workspace.about import versions
+from shrinklab.workspace.plot_shapes import shape_faults
 from shrinklab.workspace.plugins import registry
 from shrinklab.workspace.requests import Request
 from shrinklab.workspace.runs import Run, Status, new_id, now
@@ -73,6 +74,8 @@ class Recording:
                         raise ValueError(f"Append names a chart or series that was not yielded: {plot}")
                     self._appended.setdefault(plot, []).append(update)
                 case _ if isinstance(update, Plot):
+                    if fault := next(iter(shape_faults(update)), None):
+                        raise ValueError(fault)
                     self._plots[update.id] = update
                     self._appended.pop(update.id, None)
                 case _:

@@ -85,7 +85,7 @@ def format_value(value: Value, unit: str = "") -> str:
     if math.isnan(value):
         return "unknown"
     if unit == "%":
-        return f"{100 * value:.1f}%"
+        return f"{100 * value:.2g}%" if abs(value) < 1e-3 else f"{100 * value:.1f}%"
     if isinstance(value, int) or 1e3 <= abs(value) < 1e7:
         text = f"{value:,.0f}"
     else:
