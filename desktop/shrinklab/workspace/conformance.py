@@ -13,20 +13,18 @@ import numpy as np
 from shrinklab.sdk import (
     Chart,
     HeatMap,
-    Images,
     InputError,
     Job,
     Model,
     Plot,
     Progress,
-    Series,
-    Table,
     Update,
 )
 from shrinklab.workspace.applying import apply_result
 from shrinklab.workspace.control import Failure
 from shrinklab.workspace.figures import export_plots
 from shrinklab.workspace.parameters import parse_params, parse_values
+from shrinklab.workspace.plot_shapes import shape_faults
 from shrinklab.workspace.requests import prepare
 from shrinklab.workspace.running import execute
 from shrinklab.workspace.runs import Run
@@ -58,8 +56,7 @@ def check_model(model: Model[Any]) -> list[str]:
     problems += (f"With the same seed, {name} differs from run to run." for name in _differences(run, again))
     with tempfile.TemporaryDirectory() as folder:
         for plot in run.plots:
-            faults = list(_plot_faults(plot)) or list(_export_faults(plot, Path(folder)))
-            problems += (f"The plot '{plot.id}' {fault}" for fault in faults)
+            problems += list(shape_faults(plot)) or _presentation(plot, Path(folder))
         problems += _storage(model, run, Path(folder) / "session.h5")
     return problems
 
@@ -124,39 +121,16 @@ def _same(first: Any, second: Any) -> bool:
     return np.allclose(a, b, 1e-4, 1e-6 * np.abs(a[np.isfinite(a)]).max(initial=0), equal_nan=True)
 
 
-def _plot_faults(plot: Plot) -> Iterator[str]:
+def _presentation(plot: Plot, folder: Path) -> Iterator[str]:
     if not plot.title:
-        yield "has no title."
-    if isinstance(plot, Chart | HeatMap):
-        if not all(axis.label or axis.names for axis in (plot.x, plot.y)):
-            yield "has an axis without a label."
-        for series in plot.series:
-            yield from _series_faults(series)
-    if isinstance(plot, HeatMap) and np.shape(plot.values) != (len(plot.y_values), len(plot.x_values)):
-        yield "needs one row of values for each y value, and one column for each x value."
-    if isinstance(plot, Images):
-        if np.ndim(plot.images) < 3 or np.shape(plot.images)[3:] not in ((), (3,)):
-            yield "needs pictures of shape count x height x width, with a last axis of 3 for colour."
-        elif plot.labels is not None and len(plot.labels) != len(plot.images):
-            yield "needs one label for each picture."
-    if isinstance(plot, Table) and len({len(values) for values in plot.columns.values()}) > 1:
-        yield "has columns of different lengths."
-
-
-def _series_faults(series: Series) -> Iterator[str]:
-    shapes = {np.shape(part) for part in (series.x, series.y, series.low, series.high) if part is not None}
-    if len(shapes) > 1 or np.ndim(series.x) != 1:
-        yield f"has a series '{series.label}' whose arrays are not vectors of one length."
-    if (series.low is None) != (series.high is None):
-        yield f"has a series '{series.label}' with only one of low and high."
-
-
-def _export_faults(plot: Plot, folder: Path) -> Iterator[str]:
+        yield f"The plot '{plot.id}' has no title."
+    if isinstance(plot, Chart | HeatMap) and not all(axis.label or axis.names for axis in (plot.x, plot.y)):
+        yield f"The plot '{plot.id}' has an axis without a label."
     for format in ("pdf", "csv"):
         try:
             export_plots([plot], folder, format)
         except Exception as error:
-            yield f"cannot be exported as {format}: {_cause(error)}"
+            yield f"The plot '{plot.id}' cannot be exported as {format}: {_cause(error)}"
 
 
 def _storage(model: Model[Any], run: Run, path: Path) -> Iterator[str]:

@@ -91,6 +91,12 @@ def test_the_wheel_zooms_about_the_pointer_and_a_double_click_resets(show, qtbot
     assert view.view == View()
 
 
+def test_the_wheel_over_an_axis_leaves_the_other_free(show):
+    view = show(PLOTS["loss"])
+    wheel(view, QPoint(300, view.canvas.height() - 20), 2)
+    assert (view.view.x_range is not None, view.view.y_range) == (True, None)
+
+
 def test_dragging_pans_and_with_shift_zooms_to_a_box(show, qtbot):
     view = show(PLOTS["loss"])
     drag(qtbot, view, pixel(view, 10, 0.1), pixel(view, 30, 1e-3), Qt.KeyboardModifier.ShiftModifier)

@@ -100,10 +100,18 @@ def test_names_stay_text_in_spreadsheets_and_numbers_keep_every_digit(tmp_path):
 
 
 def test_names_stay_text_in_latex(tmp_path):
-    table = Table("t", "", {"λ_1": ["50% & $5 #1", "[a]", "\\input{x}"], "v": np.array([-2e-7, 1, 2])})
+    table = Table("t", "", {"λ_1": ["50% & $5 #1", "[a]ℓ₁\x01", "\\input{x}"], "v": np.array([-2e-7, 1, 2])})
     save_figure(table, tmp_path / "t.tex")
     text = (tmp_path / "t.tex").read_text("ascii")
-    for expected in (r"\lambda", r"\_1", r"50\% \& \$5 \#1", "{}[a]", r"{\textbackslash}input\{x\}", "^{-7}"):
+    for expected in (
+        r"\lambda",
+        r"\_1",
+        r"50\% \& \$5 \#1",
+        "{}[a]",
+        r"{\textbackslash}input\{x\}",
+        "^{-7}",
+        "$_{1}$ &",
+    ):
         assert expected in text
 
 

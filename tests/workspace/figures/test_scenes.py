@@ -158,6 +158,11 @@ def test_an_overlay_merges_charts_and_sets_other_plots_side_by_side():
     assert len({table.id for table in tables}) == 2
 
 
+def test_a_curve_that_all_runs_share_is_drawn_once():
+    runs = [(f"Run {k}", [Chart("c", "", (Series("True", X, X), Series("Found", X, X + k)))]) for k in (1, 2)]
+    assert [(s.label, s.color) for s in overlay(runs)[0].series] == [("True", -1), ("Run 1", 0), ("Run 2", 1)]
+
+
 def test_charts_with_different_axes_are_not_merged():
     runs = [(name, [Chart("c", "", (Series("", X, X),), Axis(name))]) for name in ("Layers", "Sparsity")]
     assert [chart.x.label for chart in overlay(runs)] == ["Layers", "Sparsity"]

@@ -120,8 +120,9 @@ def draw_shape(item: Any, shape: Shape, dark: bool, ratio: float) -> None:
         hairline = shape.weight <= HAIRLINE
         pen = line_pen(look, dark, 1 if hairline else ratio, shape.weight)
         item.passes = round(ratio) if hairline and len(shape.x) < 1000 else 1
-        # Qt is quick with a path one pixel wide. Wider, separate segments are quicker, but lose their dashes.
-        item.setSegmentedLineMode("off" if look.dash or hairline else "on")
+        # A long, wide path is slow to stroke. Separate segments are quick, but rougher and without dashes.
+        smooth = shape.weight == 1 and len(shape.x) < 600
+        item.setSegmentedLineMode("off" if look.dash or hairline or smooth else "on")
         item.setData(shape.x, shape.y, pen=pen, connect="finite", antialias=True)
     elif isinstance(item, Cloud):
         item.set_points(shape.x, shape.y, QPen(paint_color(look, dark), 3))

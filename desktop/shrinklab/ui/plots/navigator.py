@@ -28,8 +28,8 @@ HELP = (
 
 
 class Navigator(QObject):
-    moved = Signal()
-    """The canvas shows other positions."""
+    moved = Signal(bool, bool)
+    """The canvas shows other positions: along x, along y."""
     reset = Signal()
     picked = Signal(str, float)
 
@@ -167,7 +167,7 @@ class Navigator(QObject):
         y = _part(scene.y.span, *((top, bottom) if scene.y.downwards else (1 - bottom, 1 - top)))
         self._canvas.look_at(x, y)
         self._canvas.show_readout(None)
-        self.moved.emit()
+        self.moved.emit(x != scene.x.span, y != scene.y.span)
 
 
 def _part(span: Span, start: float, end: float) -> Span:
@@ -175,4 +175,4 @@ def _part(span: Span, start: float, end: float) -> Span:
     length = span[1] - span[0]
     low, high = span[0] + start * length, span[0] + end * length
     usable = 1e-9 * max(abs(low), abs(high), 1e-200) < high - low < 1e200
-    return (low, high) if usable and (start, end) != (0, 1) else span
+    return (low, high) if usable and abs(start) + abs(end - 1) > 1e-9 else span

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QContextMenuEvent, QKeySequence, QPalette
+from PySide6.QtGui import QAction, QContextMenuEvent, QKeySequence, QPalette, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from shrinklab.sdk import Chart, Plot, Table
@@ -157,7 +157,8 @@ class PlotView(QWidget):
             self._copy_figure_action.setShortcut(QKeySequence("" if is_table else "Ctrl+C"))
             self._copy_numbers_action.setShortcut(QKeySequence("Ctrl+C" if is_table else "N"))
         for action, button in self._buttons.items():
-            button.setVisible(action.isVisible() and action.isEnabled())
+            roomy = self.width() > 330 or action is self.reset_action
+            button.setVisible(roomy and action.isVisible() and action.isEnabled())
             button.setChecked(action.isChecked())
 
     def _add_canvas(self) -> Canvas:
@@ -181,7 +182,7 @@ class PlotView(QWidget):
     def _add_body(self, body: QWidget) -> None:
         body.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        body.setMinimumSize(160, 130)
+        body.setMinimumSize(160, 110)
         self._layout.insertWidget(1, body, 1)
         self.setTabOrder(self._more, body)
         self.setTabOrder(body, self.legend)
@@ -213,11 +214,15 @@ class PlotView(QWidget):
             self.set_view(view)
             self.view_changed.emit()
 
-    def _follow_canvas(self) -> None:
+    def _follow_canvas(self, along_x: bool, along_y: bool) -> None:
         assert self.canvas and self.canvas.shown
         scene = self.canvas.shown
         x, y = ((scale.value(scale.span[0]), scale.value(scale.span[1])) for scale in (scene.x, scene.y))
-        self._view = replace(self._view, x_range=x, y_range=y)
+        # An axis that the user left alone goes on following the data.
+        view = self._view
+        self._view = replace(
+            view, x_range=x if along_x else view.x_range, y_range=y if along_y else view.y_range
+        )
         self._draw() if scene.thinned or self.busy else self._update_commands()
         self.view_changed.emit()
 
@@ -256,6 +261,10 @@ class PlotView(QWidget):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.menu.popup(event.globalPos())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._update_commands()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -11,7 +11,9 @@ from shrinklab.sdk import Plot
 from shrinklab.ui.plots.plot_view import PlotView
 from shrinklab.workspace.figures import View
 
-_SMALLEST = (270, 210)
+_SMALLEST = (225, 180)
+_TRIMMINGS = (70, 110)
+"""The room that axes, title and legend take from a plot."""
 
 
 class PlotTabs(QWidget):
@@ -168,9 +170,10 @@ class PlotTabs(QWidget):
 
 
 def _columns(count: int, width: int, height: int) -> int:
-    """The number of columns in which plots of about 3 : 2 come out largest."""
+    """The number of columns in which plots of about 3 : 2 come out largest, without scrolling if possible."""
 
-    def size(columns: int) -> float:
-        return min(width / columns / 1.5, height / math.ceil(max(count, 1) / columns))
+    def size(columns: int) -> tuple[bool, float]:
+        each = height / math.ceil(max(count, 1) / columns)
+        return each >= _SMALLEST[1] + 30, min((width / columns - _TRIMMINGS[0]) / 1.5, each - _TRIMMINGS[1])
 
     return max(range(1, max(min(count, width // _SMALLEST[0]), 1) + 1), key=size)

@@ -61,7 +61,9 @@ def with_series(scene: Scene, all_series: Sequence[Series], view: View, columns:
         elif trace.series.style in _LINES:
             shapes += _curve(trace, scene, columns, crowded=len(traces) > 12)
         else:
-            shapes += _points(trace, scene, columns)
+            # The head of a stem must show around a point that lies on it, such as a recovered value.
+            covered = trace.series.style == "stems" and any(each.series.style == "points" for each in traces)
+            shapes += _points(trace, scene, columns, 1.7 if covered else 1)
     thinned = any(len(trace.x) > columns for trace in traces)
     return replace(
         scene, shapes=_merged(shapes), legend=tuple(legend.values()), traces=tuple(traces), thinned=thinned
@@ -127,7 +129,7 @@ def _band(x: Floats, low: Floats, high: Floats, look: Look) -> Shape:
     return Shape("fill", np.concatenate(xs), np.concatenate(ys), look, _BAND_OPACITY)
 
 
-def _points(trace: Trace, scene: Scene, columns: int) -> Iterator[Shape]:
+def _points(trace: Trace, scene: Scene, columns: int, size: float) -> Iterator[Shape]:
     many = len(trace.x) > columns
     kept = (
         spread(trace.x, trace.y, scene.x, scene.y, columns // 5) if many else np.isfinite(trace.x + trace.y)
@@ -139,12 +141,12 @@ def _points(trace: Trace, scene: Scene, columns: int) -> Iterator[Shape]:
         yield _uprights(trace.x[tallest], ground, trace.y[tallest], trace.look)
     if bounds := _bounds(trace, scene):
         yield _uprights(x, bounds[0][kept], bounds[1][kept], trace.look)
-    yield _dots(x, y, trace.look)
+    yield _dots(x, y, trace.look, size)
 
 
-def _dots(x: Floats, y: Floats, look: Look) -> Shape:
+def _dots(x: Floats, y: Floats, look: Look, size: float = 1) -> Shape:
     weight = 1.0 if len(x) <= 40 else 0.75 if len(x) <= 300 else 0.5
-    return Shape("dots", x, y, replace(look, symbol=look.symbol or "circle"), weight)
+    return Shape("dots", x, y, replace(look, symbol=look.symbol or "circle"), size * weight)
 
 
 def _uprights(x: Floats, low: Floats, high: Floats, look: Look) -> Shape:

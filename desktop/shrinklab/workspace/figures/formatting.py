@@ -36,3 +36,8 @@ def shorten(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: max(length - 1, 1)] + "…"
+
+
+def printable(text: str) -> str:
+    """One line without control characters, which neither SVG nor LaTeX can hold."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

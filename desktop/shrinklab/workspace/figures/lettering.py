@@ -5,6 +5,8 @@ import textwrap
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from shrinklab.workspace.figures.formatting import printable
+
 POINTS_PER_MM = 72 / 25.4
 
 
@@ -20,8 +22,3 @@ def wrapped(text: str, size: float, room: float, lines: int = 3) -> str:
     if width <= room:
         return line
     return textwrap.fill(line, max(int(0.97 * len(line) * room / width), 4), max_lines=lines, placeholder="…")
-
-
-def printable(text: str) -> str:
-    """One line without control characters, which an SVG file cannot hold."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

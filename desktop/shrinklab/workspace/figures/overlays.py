@@ -1,8 +1,11 @@
 """The plots of several runs as one set."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from shrinklab.sdk.plots import Axis, Chart, Plot, Series
 from shrinklab.workspace.figures.palette import GREY
@@ -42,13 +45,20 @@ def _comparable(charts: Sequence[Chart]) -> bool:
 def _merge(charts: Sequence[tuple[int, str, Chart]]) -> Chart:
     """A run keeps one colour where its curves differ in style; otherwise each curve gets its own."""
     first = charts[0][2]
-    series: list[Series] = []
-    by_run = all(len({s.style for s in _restyled(chart)}) == len(chart.series) for _, _, chart in charts)
-    for place, name, chart in charts:
-        for curve in _restyled(chart) if by_run else chart.series:
-            label = f"{name}: {curve.label}" if curve.label and len(chart.series) > 1 else name
-            color = place if by_run else GREY if curve.color == GREY and not curve.label else len(series)
-            series.append(replace(curve, label=label, color=color))
+    common = [curve for curve in first.series if all(_has(chart.series, curve) for _, _, chart in charts)]
+    # Curves that all runs share, such as the true signal, are drawn once in grey, unless that is all of them.
+    common = common if len(common) < len(first.series) else []
+    series = [
+        replace(curve, color=GREY if len(common) == 1 else charts[-1][0] + 1 + i)
+        for i, curve in enumerate(common)
+    ]
+    own = [[curve for curve in chart.series if not _has(common, curve)] for _, _, chart in charts]
+    by_run = all(len({curve.style for curve in _restyled(curves)}) == len(curves) for curves in own)
+    free = (color for color in itertools.count() if all(curve.color != color for curve in series))
+    for (place, name, _), curves in zip(charts, own, strict=True):
+        for curve in _restyled(curves) if by_run else curves:
+            label = f"{name}: {curve.label}" if curve.label and len(curves) > 1 else name
+            series.append(replace(curve, label=label, color=place if by_run else next(free)))
     marks = [
         mark
         if all(mark in other.marks for _, _, other in charts)
@@ -67,11 +77,20 @@ def _merge(charts: Sequence[tuple[int, str, Chart]]) -> Chart:
     )
 
 
-def _restyled(chart: Chart) -> Sequence[Series]:
+def _has(curves: Sequence[Series], wanted: Series) -> bool:
+    return any(
+        curve.label == wanted.label
+        and np.array_equal(curve.x, wanted.x)
+        and np.array_equal(curve.y, wanted.y)
+        for curve in curves
+    )
+
+
+def _restyled(curves: Sequence[Series]) -> Sequence[Series]:
     """Of two plain lines, such as training and validation loss, the second becomes dashed."""
-    if [series.style for series in chart.series] == ["line", "line"]:
-        return chart.series[0], replace(chart.series[1], style="dashed")
-    return chart.series
+    if [curve.style for curve in curves] == ["line", "line"]:
+        return curves[0], replace(curves[1], style="dashed")
+    return curves
 
 
 def _shared(axes: Sequence[Axis]) -> Axis:

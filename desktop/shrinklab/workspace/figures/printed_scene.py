@@ -13,8 +13,8 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from shrinklab.workspace.figures.formatting import shorten
-from shrinklab.workspace.figures.lettering import POINTS_PER_MM, printable, text_width, wrapped
+from shrinklab.workspace.figures.formatting import printable, shorten
+from shrinklab.workspace.figures.lettering import POINTS_PER_MM, text_width, wrapped
 from shrinklab.workspace.figures.palette import BLANK, INK, SYMBOLS, Look, color, color_table
 from shrinklab.workspace.figures.scales import Scale
 from shrinklab.workspace.figures.scene import Entry, Scene, Shape, caption_size

@@ -6,8 +6,8 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
 from shrinklab.sdk.plots import Table
-from shrinklab.workspace.figures.formatting import format_number, shorten
-from shrinklab.workspace.figures.lettering import POINTS_PER_MM, printable, text_width, wrapped
+from shrinklab.workspace.figures.formatting import format_number, printable, shorten
+from shrinklab.workspace.figures.lettering import POINTS_PER_MM, text_width, wrapped
 from shrinklab.workspace.figures.tables import columns_of, is_numeric
 from shrinklab.workspace.figures.view import FigureStyle, View
 

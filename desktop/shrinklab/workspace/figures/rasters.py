@@ -39,7 +39,7 @@ class Tiling:
         if plot.columns is None:
             columns = max(math.ceil(count / rows), 1)
         extent = max(columns * width, 1.5 * rows * height)
-        heading = math.ceil(min(0.05 * extent, 0.45 * height)) if plot.labels else 0
+        heading = math.ceil(min(0.042 * extent, 0.45 * height)) if plot.labels else 0
         return cls(count, height, width, columns, max(1, round(0.03 * width)), heading)
 
     @property

@@ -85,7 +85,7 @@ def write_report(
 
 def _section(item: Item, session: Session, draw: Callable[[Plot, View], _Figure]) -> _Section:
     label = session.label(item)
-    params = {name: as_text(value) for name, value in item.params.items()}
+    params = {name: "not set" if value is None else as_text(value) for name, value in item.params.items()}
     record = {"Model": item.model, "Started": f"{item.created[:19].replace('T', ' ')} UTC", "Id": item.id}
     if isinstance(item, Run):
         run, runs, earlier = item, [item], item.runs

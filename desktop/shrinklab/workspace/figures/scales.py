@@ -32,6 +32,7 @@ class Scale:
     floor: float = 1.0
     """Where a log axis draws zero and negative values, rather than dropping them."""
     can_log: bool = False
+    """The values are positive, but perhaps for the edge of a band."""
     whole: bool = False
     """Every value is a whole number, so no tick falls between two."""
     names: tuple[str, ...] | None = None
@@ -119,7 +120,7 @@ def fit_scale(
         axis.label,
         log=axis.names is None and (axis.log if log is None else log),
         floor=max(positive / 3, 1e-310),
-        can_log=axis.names is None and (axis.log or largest > 0),
+        can_log=axis.names is None and (axis.log or largest > max(-4 * smallest, 0)),
         whole=bool((sample == np.round(sample)).all()) and largest - smallest > 1,
         names=axis.names,
     )

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shrinklab.sdk.plots import Chart, HeatMap, Images, Plot, Series, Table
-from shrinklab.workspace.figures.formatting import format_number
+from shrinklab.workspace.figures.formatting import format_number, printable
 from shrinklab.workspace.figures.view import View
 
 Column = tuple[str, NDArray[Any]]
 
 _FORMULA = re.compile(r"(?![-+]?[\d.]+([eE][-+]?\d+)?\Z)\s*[-+=@]|[\t\r]")
-_POWER = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_SCRIPTS = re.compile("([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+|[₀-₉]+)")
+_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "-" + 2 * "0123456789")
 
 
 def is_numeric(values: NDArray[Any] | Sequence[str]) -> bool:
@@ -78,8 +78,8 @@ def _latex_lines(columns: Sequence[Column]) -> Iterator[str]:
     encode = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False).unicode_to_latex
 
     def cell(value: Any) -> str:
-        text = encode(_POWER.sub(lambda power: f"\0{power[0].translate(_LOWERED)}\0", format_number(value)))
-        text = re.sub("\0(.*?)\0", r"$^{\1}$", " ".join(text.split()))
+        parts = _SCRIPTS.split(printable(format_number(value)).strip())
+        text = "".join(_script(part) if _SCRIPTS.fullmatch(part) else encode(part) for part in parts)
         # After the \\ that ends a row, LaTeX would read [ and * as that command's options.
         return f"{{}}{text}" if text.startswith(("[", "*")) else text
 
@@ -91,6 +91,10 @@ def _latex_lines(columns: Sequence[Column]) -> Iterator[str]:
     yield f"\\toprule\n{row([name for name, _ in columns])}\\midrule\n"
     yield from map(row, zip(*(values for _, values in columns), strict=True))
     yield "\\bottomrule\n\\end{tabular}\n"
+
+
+def _script(digits: str) -> str:
+    return f"${'_' if '₀' <= digits[0] <= '₉' else '^'}{{{digits.translate(_DIGITS)}}}$"
 
 
 def _array(values: NDArray[Any] | Sequence[str]) -> NDArray[Any]:
