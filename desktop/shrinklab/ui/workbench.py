@@ -169,12 +169,15 @@ class Workbench(QObject):
     def chore(
         self,
         title: str,
-        work: Callable[[], Any],
+        work: Callable[[Task], Any],
         done: Callable[[Any], object] | None = None,
         failed: Callable[[Failure], object] | None = None,
         lane: str = "chores",
     ) -> None:
-        """Work that shows in the queue, and that closing the window waits for."""
+        """Work that shows in the queue, and that closing the window waits for.
+
+        It can be cancelled if it reports progress to its task.
+        """
 
         def land(task: Task) -> None:
             if task.failure:
@@ -186,7 +189,7 @@ class Workbench(QObject):
         def refuse(failure: Failure) -> None:
             self.refused.emit(f"{title} failed.", failure.message)
 
-        self._chores[self.queue.chore(title, lambda _: work(), lane)] = land
+        self._chores[self.queue.chore(title, work, lane)] = land
         self._timer.start()
 
     def close(self) -> None:

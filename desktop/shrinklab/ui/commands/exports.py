@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from PySide6.QtGui import QGuiApplication
 from shrinklab.sdk import Plot
 from shrinklab.ui import choosing
 from shrinklab.workspace.applying import write_arrays
+from shrinklab.workspace.jobs import Task
 from shrinklab.workspace.session import Item, Session
 
 if TYPE_CHECKING:
@@ -46,14 +48,19 @@ class ExportCommands(QObject):
     def arrays(self) -> None:
         if run := self._window.runs.with_arrays:
             filters = "NumPy (*.npz);;MATLAB (*.mat)"
-            self._write("Export the arrays", self._name(), filters, lambda path: write_arrays(run, path))
+            self._write("Export the arrays", self._name(), filters, lambda path, _: write_arrays(run, path))
 
     def report(self) -> None:
         from shrinklab.workspace.figures import write_report
 
         session = self._snapshot()
         name = session.path.stem if session.path else "report"
-        self._write("Export a report", name, "Web page (*.html)", lambda path: write_report(session, path))
+        self._write(
+            "Export a report",
+            name,
+            "Web page (*.html)",
+            lambda path, task: write_report(session, path, task.report),
+        )
 
     def copy_python(self) -> None:
         from shrinklab.workspace.reproducing import as_python
@@ -72,14 +79,18 @@ class ExportCommands(QObject):
 
         if item := self._stage.item:
             session = self._snapshot()
-            self._bench.chore(f"Copying {how}", lambda: write(item, session), land)
+            self._bench.chore(f"Copying {how}", lambda _: write(item, session), land)
 
-    def _write(self, title: str, name: str, filters: str, write: Callable[[Path], object]) -> None:
+    def _write(self, title: str, name: str, filters: str, write: Callable[[Path, Task], object]) -> None:
         from shrinklab.workspace.figures import file_stem
 
         if path := choosing.save_file(self._window, title, file_stem(name), filters):
+            written = f"Wrote {path}."
             self._bench.chore(
-                f"Writing {path.name}", lambda: write(path), lambda _: self._bench.log(f"Wrote {path}.")
+                f"Writing {path.name}",
+                partial(write, path),
+                lambda _: self._bench.log(written),
+                lane="exports",
             )
 
     def _name(self) -> str:

@@ -49,7 +49,7 @@ class SessionCommands(QObject):
     def open(self, path: Path) -> None:
         def read() -> None:
             left = self._bench.session.contents
-            self._bench.chore(f"Opening {path.name}", lambda: _read(path), partial(land, left))
+            self._bench.chore(f"Opening {path.name}", lambda _: _read(path), partial(land, left))
 
         def land(left: Contents, session: Session) -> None:
             if session.path:
@@ -111,9 +111,9 @@ class SessionCommands(QObject):
             if folders:
                 choices: dict[str, Next] = {
                     "Recover": lambda: self._bench.chore(
-                        "Recovering", lambda: _drawn(recovery.restore(folders)), land
+                        "Recovering", lambda _: _drawn(recovery.restore(folders)), land
                     ),
-                    "Discard": lambda: self._bench.chore("Discarding", lambda: recovery.discard(folders)),
+                    "Discard": lambda: self._bench.chore("Discarding", lambda _: recovery.discard(folders)),
                 }
                 text = "Shrinklab ended with work that was not saved."
                 ask(self._window, text, "Recover it? Cancel keeps it for the next launch.", choices)
@@ -136,7 +136,7 @@ class SessionCommands(QObject):
             if then:
                 self.leave(then)
 
-        self._bench.chore(f"Saving {path.name}", lambda: _save(contents, path), land)
+        self._bench.chore(f"Saving {path.name}", lambda _: _save(contents, path), land)
 
     def _adopt(self, session: Session) -> None:
         self._bench.set_session(session)

@@ -61,7 +61,7 @@ class ApplyDialog(QDialog):
     def _apply(self) -> None:
         source, run, device = self.rows.source, self._run, self._bench.device
 
-        def work() -> tuple[Dataset, list[Plot]]:
+        def work(_: object) -> tuple[Dataset, list[Plot]]:
             outputs = apply_result(run, source, device=device)
             return outputs, list(sketch(outputs))
 
@@ -98,4 +98,4 @@ class ApplyDialog(QDialog):
                 self._bench.log(f"Wrote {path}.")
                 self.status.setText(f"Saved as {path}.")
 
-            self._bench.chore(f"Writing {path.name}", lambda: write_outputs(outputs, path), saved)
+            self._bench.chore(f"Writing {path.name}", lambda _: write_outputs(outputs, path), saved)

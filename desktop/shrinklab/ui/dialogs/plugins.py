@@ -53,7 +53,7 @@ class PluginsDialog(QDialog):
 
     def _switch(self, item: QTreeWidgetItem) -> None:
         name, enabled = item.text(0), item.checkState(0) == Qt.CheckState.Checked
-        self._bench.chore(f"Switching {name}", lambda: set_enabled(name, enabled), self._bench.set_registry)
+        self._bench.chore(f"Switching {name}", lambda _: set_enabled(name, enabled), self._bench.set_registry)
 
 
 def _state(plugin: Plugin) -> str:

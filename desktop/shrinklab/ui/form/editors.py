@@ -158,7 +158,7 @@ class TextEditor(Editor):
 
 
 class SliderEditor(TextEditor):
-    """A number with a slider. Unless its range is narrow, the slider covers the neighbourhood of the value."""
+    """A number with a slider, which covers a narrow range whole and a wide one around the value."""
 
     def __init__(self, field: Field) -> None:
         super().__init__(field)

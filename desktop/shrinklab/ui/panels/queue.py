@@ -29,13 +29,14 @@ class QueueLine(QWidget):
         grid.setColumnStretch(0, 1)
         for place, widget in enumerate((self.stop, self.cancel), 1):
             grid.addWidget(widget, 0, place, 3, 1)
-            widget.setVisible(task.kind != "chore")
+        self.stop.setVisible(task.kind != "chore")
 
     def refresh(self, title: str) -> None:
         task = self._task
         self._title.setText(title)
         self.state.setText(" · ".join(dict.fromkeys(filter(None, [wording.progress(task), task.text]))))
         self._bar.setValue(round(_STEPS * task.fraction))
+        self.cancel.setVisible(task.kind != "chore" or task.fraction > 0)
         self.stop.setEnabled(task.state == "running" and not task.stopping)
 
 

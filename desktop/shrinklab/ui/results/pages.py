@@ -29,7 +29,8 @@ class Page:
 
 def row_page(row: Row, model: Model[Any] | None) -> Page:
     if row.task and row.task.failure:
-        return Page(row.name, "This run failed.", message=row.task.failure.message, failed=True)
+        blame = " The fault is in the model, and the log has details." if row.task.failure.details else ""
+        return Page(row.name, f"This run failed.{blame}", message=row.task.failure.message, failed=True)
     item = row.item
     page = Page(row.name) if item is None else item_page(row.name, item, model)
     if row.task is None:
