@@ -11,10 +11,11 @@ from shrinklab.sdk import Input
 from shrinklab.workspace.reading import ImportOptions
 from shrinklab.workspace.reading.documents import Document, Part
 from shrinklab.workspace.reading.inspection import class_counts
+from shrinklab.workspace.reading.pieces import is_clock
 from shrinklab.workspace.reading.roles import VECTORS
 from shrinklab.workspace.reading.tables import Table
 
-SPARE_LABELS = Input("", "Labels", "A column to import as a data set of its own, for a classifier.", "labels")
+SPARE_LABELS = Input("", "Target or labels", "What to predict. It becomes a data set of its own.", "labels")
 """Offered when the model takes no labels, so that they are still kept apart from the signals."""
 
 WINDOW = 256
@@ -29,7 +30,9 @@ _USUAL_NAMES = {
     "signals": ("x",),
     "features": ("x",),
 }
-_LONG_RECORDING = 2000
+_TIME = re.compile(r"time|second|elapsed|t\b", re.I)
+_LONG_RECORDING = 1000
+_MOST_CHANNELS = 16
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,7 @@ def offered_roles(roles: Sequence[Input]) -> list[Input]:
 def guess(document: Document, variable: str, options: ImportOptions, roles: Sequence[Input]) -> Choices:
     table = document.table(variable)
     n, p = table.values.shape
-    is_recording = (
-        max(n, p) >= _LONG_RECORDING
-        and not table.item_shape
-        and (document.format == "WAV" or (min(n, p) == 1 and (p > 1 or not class_counts(table, 0))))
-    )
+    is_recording = _is_recording(table, document.format)
     role = _main_role(document, variable, roles, is_recording)
     if not (options.window or options.patch) and (role is None or role.role == "signals"):
         if is_recording:
@@ -76,9 +75,29 @@ def guess(document: Document, variable: str, options: ImportOptions, roles: Sequ
     return Choices(options, variable, role.role if role else None, picks)
 
 
-def without_columns(choices: Choices) -> Choices:
+def holds_a_value_a_row(spec: Input) -> bool:
+    """Whether a column of the table could fill the role."""
+    return spec.kind == "labels" or (spec.kind == "column" and spec.rows_like is not None)
+
+
+def afresh(choices: Choices) -> Choices:
     """For when the file is about to be split into other columns."""
     return replace(choices, options=choices.options.but(drop=(), keep=(), categories=()), picks=None)
+
+
+def _is_recording(table: Table, format: str) -> bool:
+    n, p = table.values.shape
+    if (
+        max(n, p) < _LONG_RECORDING
+        or table.item_shape
+        or table.levels
+        or not isinstance(table.values, np.ndarray)
+    ):
+        return False
+    if p == 1:
+        return not class_counts(table, 0)
+    is_timed = p <= _MOST_CHANNELS and _TIME.match(table.key(0)) and is_clock(table.values[:, 0])
+    return bool(n == 1 or format == "WAV" or is_timed)
 
 
 def _is_named(spec: Input, name: str) -> bool:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from shrinklab.sdk import Input
 from shrinklab.ui.form.editors import Choice
-from shrinklab.ui.importing.choices import PATCH, SPARE_LABELS, WINDOW, Choices
+from shrinklab.ui.importing.choices import PATCH, SPARE_LABELS, WINDOW, holds_a_value_a_row
 from shrinklab.ui.importing.drafts import Draft
 from shrinklab.ui.labels import label, tip
 from shrinklab.workspace.figures.formatting import shorten
@@ -22,6 +22,7 @@ from shrinklab.workspace.reading.wording import dimensions
 _ENCODINGS = {
     "UTF-8": "utf_8",
     "UTF-16": "utf_16",
+    "UTF-16 without a mark": "utf_16_le",
     "Western (Windows)": "cp1252",
     "Western (old Mac)": "mac_roman",
     "Central European": "cp1250",
@@ -228,7 +229,7 @@ def _with_shape(name: str, shape: tuple[int, ...] | None) -> str:
 
 def _parts(draft: Draft, spec: Input) -> list[tuple[str, Part]]:
     """The other variables and the columns that could fill a role."""
-    choices: Choices = draft.choices
+    choices = draft.choices
     if draft.overview is None or choices.variable is None:
         return []
     table, is_vector = draft.overview.table, spec.kind in VECTORS
@@ -237,9 +238,8 @@ def _parts(draft: Draft, spec: Input) -> list[tuple[str, Part]]:
         for name, shape in draft.variables.items()
         if name != choices.variable and (not is_vector or (shape and max(shape) == math.prod(shape) > 1))
     ]
-    has_one_a_row = spec.kind == "labels" or (is_vector and spec.rows_like)
     is_cut = choices.options.window or choices.options.patch
-    if has_one_a_row and table.width > 1 and not table.item_shape and not is_cut:
+    if holds_a_value_a_row(spec) and table.width > 1 and not table.item_shape and not is_cut:
         # Of thousands of columns, the likely ones are listed; the table's menu reaches the rest.
         ends = [j for j in range(table.width) if min(j, table.width - 1 - j) < _MOST_LISTED // 2]
         listed = sorted({*ends, *table.levels, *draft.overview.roles})

@@ -1,5 +1,6 @@
 """The dialog that shows what a file holds and lets the user correct it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,28 +22,31 @@ from PySide6.QtWidgets import (
 
 from shrinklab.sdk import Input, InputError
 from shrinklab.ui.background import in_background
-from shrinklab.ui.importing.choices import Choices, offered_roles, without_columns
+from shrinklab.ui.importing.choices import Choices, afresh, holds_a_value_a_row, offered_roles
 from shrinklab.ui.importing.controls import Controls
 from shrinklab.ui.importing.drafts import Attempt, Draft, Drafter, Imported
 from shrinklab.ui.importing.preview import TablePreview
-from shrinklab.ui.labels import ElidedLabel, label, show_text
+from shrinklab.ui.labels import ElidedLabel, label, show_text, tip
 from shrinklab.ui.plots import PlotView
 from shrinklab.workspace.reading import ImportOptions, parse_options
 from shrinklab.workspace.reading.documents import Part, Pasted
 from shrinklab.workspace.reading.wording import counted, dimensions
 
 _SIZE = QSize(1120, 660)
+_ABREAST, _STACKED = QHBoxLayout.Direction.LeftToRight, QHBoxLayout.Direction.BottomToTop
 _SETTLE_MS = 120
 _RESPLITTING = {"transpose", "header", "skip_rows", "delimiter", "encoding"}
 """The options after which the columns may be different ones."""
-_MOST_NOTES = 4
+_MOST_NOTES = 3
+_POINTER = re.compile(r" \(see the import option \w+\)")
+"""Notes name the option for scripts; here the control is in view."""
 
 
 class ImportDialog(QDialog):
     def __init__(
         self,
         parent: QWidget | None,
-        source: Path | None,
+        source: Path | str | None,
         *,
         text: str | None = None,
         roles: Sequence[Input] = (),
@@ -63,7 +67,7 @@ class ImportDialog(QDialog):
         self._settle.timeout.connect(self._start)
         self._ticker = QTimer(self, interval=100)
         self._ticker.timeout.connect(self._show_progress)
-        self._build(source.name if source else "Pasted table")
+        self._build(Path(source).name if source else "Pasted table")
         self._start()
 
     def accept(self) -> None:
@@ -120,22 +124,17 @@ class ImportDialog(QDialog):
         self.import_button.setFocus()
 
     def _build_views(self) -> QVBoxLayout:
-        one_a_row = [
-            spec
-            for spec in self._roles.values()
-            if spec.kind == "labels" or (spec.kind == "column" and spec.rows_like)
-        ]
-        self.preview = TablePreview(self, one_a_row)
+        self.preview = TablePreview(self, list(filter(holds_a_value_a_row, self._roles.values())))
         self.preview.used.connect(self._use_columns)
         self.preview.picked.connect(self._pick_column)
         self.preview.categorised.connect(self._switch_categories)
-        self.rows_plot, self.target_plot = PlotView(self), PlotView(self)
+        self.rows_plot, self.side_plot = PlotView(self), PlotView(self)
         self._plots = QFrame()
         self._plots.setProperty("role", "sheet")
-        row = QHBoxLayout(self._plots)
+        row = self._plot_box = QHBoxLayout(self._plots)
         row.setContentsMargins(3, 3, 3, 3)
-        row.addWidget(self.rows_plot, 2)
-        row.addWidget(self.target_plot, 1)
+        row.addWidget(self.rows_plot, 3)
+        row.addWidget(self.side_plot, 1)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.error, self.notes = label("", "error", wrap=True), label("", "warning", wrap=True)
         views = QVBoxLayout()
@@ -197,19 +196,25 @@ class ImportDialog(QDialog):
             self.preview.show_overview(view)
         self.subtitle.setText("  ·  ".join(facts))
         self.controls.show_draft(draft)
-        self.preview.setVisible(bool(view and not (view.table.item_shape and draft.rows_plot)))
-        for plot_view, plot in ((self.rows_plot, draft.rows_plot), (self.target_plot, draft.target_plot)):
+        is_table = view and not view.table.item_shape and min(view.table.values.shape) > 1
+        self.preview.setVisible(bool(view and (is_table or view.table.guesses or not draft.rows_plot)))
+        for plot_view, plot in ((self.rows_plot, draft.rows_plot), (self.side_plot, draft.side_plot)):
             plot_view.setVisible(plot is not None)
             if plot:
                 plot_view.set_plot(plot)
-        self._plots.setVisible(bool(draft.rows_plot or draft.target_plot))
+        is_recording = draft.choices.options.window and self.preview.isHidden()
+        self._plot_box.setDirection(_STACKED if is_recording else _ABREAST)
+        self._plot_box.setStretch(1, 3 if draft.choices.options.window or draft.choices.options.patch else 2)
+        self._plots.setVisible(bool(draft.rows_plot or draft.side_plot))
         show_text(self.error, draft.error or draft.warning)
-        show_text(self.notes, "\n".join(draft.notes[:_MOST_NOTES]))
+        notes = [_POINTER.sub("", note) for note in draft.notes]
+        show_text(self.notes, "\n".join(notes[:_MOST_NOTES]))
+        self.notes.setToolTip(tip("\n".join(notes)))
         self.summary.setText("" if draft.error else "     ".join(map(self._describe, draft.imported)))
         self.import_button.setEnabled(not draft.error)
 
     def _describe(self, item: Imported) -> str:
-        title = self._roles[item.role].title if item.role else item.dataset.name
+        title = self._roles[item.role].title if item.role else item.dataset.name.rpartition("::")[2]
         return f"{title}: {dimensions(item.dataset.values.shape)}"
 
     def _choose_variable(self, variable: str) -> None:
@@ -233,7 +238,7 @@ class ImportDialog(QDialog):
             labels = [part.column for part in (choices.picks or {}).values() if part.column]
             options = choices.options.but(drop=(*choices.options.drop, *labels))
             choices = replace(choices, options=options, picks={})
-        self._change(without_columns(choices) if _RESPLITTING & changes.keys() else choices)
+        self._change(afresh(choices) if _RESPLITTING & changes.keys() else choices)
 
     def _keys(self, columns: Sequence[int]) -> list[str]:
         assert self._shown.overview

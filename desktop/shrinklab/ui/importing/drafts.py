@@ -6,9 +6,9 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from shrinklab.sdk import Chart, Dataset, Input, InputError, Plot
+from shrinklab.sdk import Dataset, Input, InputError, Plot
 from shrinklab.ui.importing.choices import Choices, guess
-from shrinklab.ui.importing.sketches import Overview, overview, sketch_rows, sketch_target
+from shrinklab.ui.importing.sketches import Overview, overview, sketch_rows, sketch_target, sketch_whole
 from shrinklab.workspace.reading import ImportOptions, load_inputs
 from shrinklab.workspace.reading.documents import Document, Part, Pasted, split_source
 from shrinklab.workspace.reading.inputs import drop_incomplete
@@ -32,7 +32,8 @@ class Draft:
     overview: Overview | None = None
     imported: list[Imported] = field(default_factory=list)
     rows_plot: Plot | None = None
-    target_plot: Chart | None = None
+    side_plot: Plot | None = None
+    """The target's classes or values, or the whole that the rows were cut from."""
     notes: list[str] = field(default_factory=list)
     warning: str = ""
     """Why the model would refuse the data. It can be imported all the same."""
@@ -55,7 +56,7 @@ class Attempt:
 class Drafter:
     """Keeps the parsed file, so that choosing columns and roles does not read it again."""
 
-    def __init__(self, source: Path | Pasted, roles: Sequence[Input]) -> None:
+    def __init__(self, source: Path | str | Pasted, roles: Sequence[Input]) -> None:
         self._source, self._roles = source, {spec.role: spec for spec in roles}
         self._document: Document | None = None
         self._lock = threading.Lock()
@@ -102,7 +103,10 @@ class Drafter:
             targets = [main]
         else:
             draft.rows_plot = sketch_rows(main, next(iter(targets), None))
-        draft.target_plot = sketch_target(targets[0]) if targets else None
+        if main.cut:
+            draft.side_plot = sketch_whole(main, document.table(variable))
+        elif targets:
+            draft.side_plot = sketch_target(targets[0])
         try:
             load_inputs(list(self._roles.values()), {i.role: i.dataset for i in draft.imported if i.role})
         except InputError as error:

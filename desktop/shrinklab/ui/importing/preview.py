@@ -91,6 +91,8 @@ class _Cells(_Model):
         column = self.view.order[section]
         if role == _Role.DisplayRole:
             return f"{shorten(self.view.table.key(column), 24)}\n{self.use(column) or ' '}"
+        if role == _Role.TextAlignmentRole:
+            return _LEFT if column in self.view.table.levels else _RIGHT
         if role == _Role.ToolTipRole:
             return tip(f"{self.view.table.title(column)}\n{self.remark(column)}".strip())
         return self.tint(column) if role == _Role.ForegroundRole else None
@@ -111,17 +113,11 @@ class _Columns(_Model):
             return None
         table, missing = self.view.table, self.view.missing[column]
         levels = table.levels.get(column)
-        holds = (
-            f"{counted(len(levels), 'label')}: {listed(levels[:4], 3) if len(levels) < 5 else '…'}"
-            if levels
-            else "numbers"
-        )
-        use = self.use(column).replace("text", "indicators") or "used"
         text = (
             table.title(column),
             str(column),
-            use,
-            holds.removesuffix(": …"),
+            "indicators" if self.use(column) == "text" else self.use(column) or "used",
+            f"{counted(len(levels), 'label')}: {listed(levels[:10], 10)}" if levels else "numbers",
             f"{missing:,}" if missing else "",
             self.remark(column),
         )[index.column()]

@@ -1,7 +1,7 @@
 """Small descriptions of large data: a table's first rows, and plots of a few samples."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from shrinklab.workspace.reading.wording import counted, dimensions
 _MOST_ROWS = 1000
 _MOST_COLUMNS = 60_000
 _MOST_CELLS = 1_000_000
-_CURVES = 6
+_CURVES = 4
 _CURVE_POINTS = 10_000
 _THUMBNAILS = 24
 _THUMBNAIL_SIDE = 512
@@ -65,11 +65,22 @@ def sketch_rows(data: Dataset, target: Dataset | None) -> Plot:
         return _curves(
             data.values[rows], names, title, Axis("Sample" if data.cut or data.n == 1 else "Column")
         )
-    step = -(-max(shape) // _THUMBNAIL_SIDE)
-    images = np.stack([data.values[row].reshape(shape)[::step, ::step] for row in rows])
-    return Images(
-        "rows", f"{title}, {dimensions(shape[:2])} pixels", images, labels=(labels and tuple(labels)) or None
-    )
+    images = np.stack([_thumbnail(data.values[row].reshape(shape)) for row in rows])
+    title = f"{title}, {dimensions(shape[:2])} pixels"
+    return Images("rows", title, images, labels=tuple(labels) if labels else None)
+
+
+def sketch_whole(data: Dataset, table: Table) -> Plot:
+    """The first picture that was cut, or the start of the first recording."""
+    assert data.cut
+    if data.item_shape:
+        picture = table.values[0].reshape(table.item_shape) if table.item_shape else table.values
+        return Images("whole", "Before cutting", _thumbnail(picture)[None])
+    size, stride, length = data.cut.size[0], data.cut.stride[0], data.cut.shape[1]
+    count = min((length - size) // stride, _CURVE_POINTS // stride)
+    start = np.concatenate([data.values[:count, :stride].ravel(), data.values[count]])[:_CURVE_POINTS]
+    title = f"Before cutting: the first {len(start):,} of {length:,} samples"
+    return replace(_curves(start[None], [""], title, Axis("Sample")), id="whole")
 
 
 def sketch_target(target: Dataset) -> Chart:
@@ -102,6 +113,12 @@ def _curves(rows: Any, names: list[str], title: str, x: Axis) -> Chart:
         f"The first {_CURVE_POINTS:,} of {rows.shape[1]:,} values." if rows.shape[1] > _CURVE_POINTS else ""
     )
     return Chart("rows", title, series, x, Axis("Value"), caption=caption)
+
+
+def _thumbnail(picture: Any) -> NDArray[Any]:
+    step = -(-max(picture.shape) // _THUMBNAIL_SIDE)
+    small = _dense(picture[::step, ::step])
+    return small if small.shape[2:] in ((), (3,)) else small.reshape(*small.shape[:2], -1)[..., 0]
 
 
 def _label(target: Dataset, row: int) -> str:

@@ -9,8 +9,9 @@ MISSING = (
 )  # fmt: skip
 
 _BLANKS = {"-", "--", "---", "–", "—", ".", "none", "na", "n.a.", "missing", *map(str.casefold, MISSING)}
-_UNITS = "$€£¥% \u00a0\u202f"
-_SIGNS = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_UNITS = "$€£¥% \t"
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_SIGNS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '") | _FULL_WIDTH
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other} ']\d{{2,3}})*[{other} ']\d{{3}}|\d+)(?:[{mark}]\d*)?"
@@ -29,7 +30,7 @@ _COMPLEX = re.compile(r"\(?[\d.e+-]*\d ?[+-] ?[\d.e+-]+[ij]\)?")
 
 def number(text: str, decimal: str) -> float | None:
     """The value of `text`, which may have thousands separators, a currency or a percent sign."""
-    text = text.strip(_UNITS + "\t").translate(_SIGNS)
+    text = text.translate(_SIGNS).strip(_UNITS)
     if text[:1] == "(" and text[-1:] == ")":
         text = "-" + text[1:-1]
     if text[:1] == "-":

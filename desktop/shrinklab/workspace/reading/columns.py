@@ -38,6 +38,8 @@ def table_from_frame(value: Any, name: str, options: ImportOptions) -> Table:
     numbered = list(frame.columns) == list(range(frame.shape[1]))
     names = None if numbered else [_text(title) for title in frame.columns]
     columns = [_cells(column) for _, column in frame.items()]
+    declared = [j for j, kind in enumerate(frame.dtypes) if len(getattr(kind, "categories", ())) > 2]
+    options = options.but(categories=(*options.categories, *(f"column {j}" for j in declared)))
     return replace(table_from_columns(columns, names, name, options, options.decimal), shape=shape)
 
 
@@ -163,11 +165,14 @@ def _labels(codes: NDArray[np.intp], texts: dict[int, str], counts: NDArray[np.i
     keys = {k: "".join(text.casefold().split()) if merge else text for k, text in texts.items()}
     spelling = {keys[k]: texts[k] for k in sorted(texts, key=lambda k: (counts[k], -k))}
     order = sorted(spelling, key=lambda key: (spelling[key].casefold(), key))
+    if all(key.isdecimal() for key in order):
+        order.sort(key=len)
     place = {key: index for index, key in enumerate(order)}
     indices = np.full(len(counts) + 1, np.nan)
     indices[list(keys)] = [place[key] for key in keys.values()]
     merged = [
         f"{quoted(t)} as {quoted(spelling[keys[k]])}" for k, t in texts.items() if t != spelling[keys[k]]
     ]
-    remark = f"has labels that differ only in case or spaces: {listed(merged, 3)} (see merge_labels)."
+    remark = f"has labels that differ only in case or spaces: {listed(merged, 3)}"
+    remark += " (see the import option merge_labels)."
     return _Column(indices[codes], tuple(spelling[key] for key in order), remark=remark if merged else None)

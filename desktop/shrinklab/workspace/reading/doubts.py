@@ -22,15 +22,15 @@ def find_doubts(table: Table) -> dict[int, Doubt]:
     values = table.values
     if table.width < 2 or not len(values):
         return {}
-    doubts = {int(j): Doubt("is empty") for j in np.flatnonzero(np.isnan(values[0])) if _empty(values[:, j])}
+    gaps = (int(j) for j in np.flatnonzero(np.isnan(values[0])) if j not in table.faults)
+    doubts = {j: Doubt("is empty") for j in gaps if np.isnan(values[:, j]).all()}
     for j, levels in table.levels.items():
         filled = np.count_nonzero(~np.isnan(values[:, j]))
         if len(levels) == filled > 3 or len(levels) > max(20, filled / 2):
             doubts[j] = Doubt("holds names or free text")
     for j, name in enumerate(table.names or ()):
-        if j not in doubts and _whole(values[:, j] if _ID.fullmatch(name) else None):
-            doubts[j] = Doubt("is an ID")
-        elif _COUNTER.fullmatch(name) and _whole(values[:, j]) and _distinct_share(values[:, j]) > 0.9:
+        is_id = _ID.fullmatch(name) or (_COUNTER.fullmatch(name) and _distinct_share(values[:, j]) > 0.9)
+        if is_id and _whole(values[:, j]):
             doubts.setdefault(j, Doubt("is an ID"))
     for j in row_counters(values):
         doubts.setdefault(j, Doubt("numbers the rows"))
@@ -43,17 +43,14 @@ def row_counters(values: NDArray[Any]) -> list[int]:
     """The columns that count up or down by one, unless most of them do."""
     if len(values) < _FEWEST_ROWS or values.shape[1] < 2:
         return []
-    span = np.abs(values[-1].astype(float) - values[0]) if np.isfinite(values[0]).all() else None
-    candidates = range(values.shape[1]) if span is None else np.flatnonzero(span == len(values) - 1)
-    found = [int(j) for j in candidates if _counts(values[:, j])]
+    with np.errstate(all="ignore"):
+        spans = np.abs(values[-1].astype(float) - values[0])
+    found = [int(j) for j in np.flatnonzero(spans == len(values) - 1) if _counts(values[:, j])]
     return found if len(found) <= max(1, values.shape[1] // 2) else []
 
 
 def _counts(column: NDArray[Any]) -> bool:
-    ends = float(column[0]), float(column[-1])
-    if abs(ends[1] - ends[0]) != len(column) - 1 or not ends[0].is_integer():
-        return False
-    return np.array_equal(column, ends[0] + np.sign(ends[1] - ends[0]) * np.arange(len(column)))
+    return _whole(column[:1]) and bool((np.abs(np.diff(column.astype(float))) == 1).all())
 
 
 def _leading_serials(table: Table) -> Doubt | None:
@@ -71,12 +68,8 @@ def _leading_serials(table: Table) -> Doubt | None:
     return Doubt("may be an ID: nearly every row has its own whole number", left_out=False)
 
 
-def _empty(column: NDArray[Any]) -> bool:
-    return bool(np.isnan(column).all())
-
-
-def _whole(column: NDArray[Any] | None) -> bool:
-    return column is not None and np.array_equal(column, np.rint(column), equal_nan=True)
+def _whole(column: NDArray[Any]) -> bool:
+    return np.array_equal(column, np.rint(column), equal_nan=True)
 
 
 def _distinct_share(column: NDArray[Any]) -> float:

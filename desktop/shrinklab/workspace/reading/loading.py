@@ -6,7 +6,7 @@ from typing import Any
 
 from shrinklab.sdk import Dataset
 from shrinklab.workspace.reading.contents import Progress
-from shrinklab.workspace.reading.documents import Document, split_source
+from shrinklab.workspace.reading.documents import Document, Pasted, split_source
 from shrinklab.workspace.reading.options import ImportOptions
 from shrinklab.workspace.reading.selection import select
 from shrinklab.workspace.reading.tables import Table, as_table
@@ -24,7 +24,7 @@ def load(
     if isinstance(source, Dataset):
         dataset = _reworked(source, options) if options.chosen() else source
         return replace(dataset, name=name) if name and name != dataset.name else dataset
-    if is_named(source):
+    if is_named(source) or isinstance(source, Pasted):
         document, selector = open_source(source, options, progress)
         return document.dataset(document.locate(selector), options, name)
     name = name or "array"

@@ -84,7 +84,7 @@ class ImportOptions(BaseModel):
     def _known_encoding(cls, value: str | None) -> str | None:
         if value is not None:
             try:
-                "".encode(codecs.lookup(value).name)
+                "".encode(value := codecs.lookup(value).name)
             except LookupError:
                 raise ValueError(f"'{value}' is not a known text encoding") from None
         return value

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shrinklab.sdk import Cut, Dataset, InputError, require_memory
 from shrinklab.workspace.reading.options import ImportOptions
@@ -24,7 +26,7 @@ def cut_up(dataset: Dataset, options: ImportOptions) -> Dataset:
             raise InputError(f"{dataset.name} holds pictures, not recordings. Use patch instead of window.")
         # A recording is longer than there are recordings, whichever way the file has them.
         if dataset.n > dataset.p:
-            if dataset.p > 1 and _is_clock(values[:, 0]):
+            if dataset.p > 1 and is_clock(values[:, 0]):
                 values = values[:, 1:]
                 notes += ("The first column rises evenly, so it was taken as time and left out.",)
             values = values.T
@@ -55,6 +57,7 @@ def cut_up(dataset: Dataset, options: ImportOptions) -> Dataset:
     )
 
 
-def _is_clock(column: np.ndarray) -> bool:
+def is_clock(column: NDArray[Any]) -> bool:
+    """Whether it rises evenly, as times do even after rounding."""
     steps = np.diff(column.astype(float))
     return bool(steps.min() > 0 and steps.max() < 2.01 * steps.min())

@@ -51,7 +51,7 @@ def shaped(dataset: Dataset, spec: Input, source: Any) -> Dataset:
 
 
 def without_columns(table: Dataset, vectors: Sequence[Dataset]) -> Dataset:
-    """Leaves out of a loaded table the columns that were also taken from it as a target, groups or weights."""
+    """Leaves out of a loaded table the columns that were also taken from it for other roles."""
     for vector in vectors:
         if not vector.columns or vector.n != table.n:
             continue
@@ -109,7 +109,9 @@ def _with_counter_note(dataset: Dataset) -> Dataset:
     """Bare arrays are used as they are given, but row numbers in one should not pass unremarked."""
     if dataset.columns or dataset.is_sparse or not (counters := row_counters(dataset.values)):
         return dataset
-    note = f"Column {counters[0]} of {dataset.name} numbers the rows. If it is an ID, leave it out (drop)."
+    note = (
+        f"Column {counters[0]} of {dataset.name} numbers the rows. It was kept (see the import option drop)."
+    )
     return dataset if note in dataset.notes else replace(dataset, notes=(*dataset.notes, note))
 
 

@@ -123,9 +123,9 @@ def _choose(table: Table, name: str, options: ImportOptions) -> tuple[list[int],
         doubts = {j: doubt for j, doubt in table.doubts.items() if j not in dropped and j not in kept}
         dropped |= {j for j, doubt in doubts.items() if doubt.left_out}
         for column, doubt in list(doubts.items())[:_MOST_NOTES]:
-            fate = "It was left out; the import option keep takes it"
+            fate = "It was left out (see the import option keep)"
             if not doubt.left_out:
-                fate = "It was kept; the import option drop leaves it out"
+                fate = "It was kept (see the import option drop)"
             notes.append(f"{table.mention(column)} {doubt.reason}. {fate}.")
         if rest := [table.title(j) for j in list(doubts)[_MOST_NOTES:] if j in dropped]:
             notes.append(f"Also left out: {listed(rest)}.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -52,7 +53,8 @@ FORMATS = (
         "LIBSVM",
         "libsvm",
         (".libsvm", ".svm", ".svmlight"),
-        rb"(\xef\xbb\xbf)?(\s|#[^\n]*\n)*([-+.\de]+[ \t]*\r?\n)*[-+.\de]+([ \t]+(qid|\d+):[-+.\deE]+)+[ \t]*([\r\n#]|[^\r\n]{0,30}\Z)",
+        rb"(\xef\xbb\xbf)?(\s|#[^\n]*\n)*+([-+.\de]+\s*\n)*+[-+.\de]+([ \t]+(qid|\d+):[-+.\deE]+)+"
+        rb"[ \t]*([\r\n#]|[^\r\n]{0,30}\Z)",
     ),
 )
 _REFUSED = {
@@ -78,7 +80,7 @@ def identify(request: Request) -> tuple[str, Callable[[Request], Contents]]:
     name = request.name.lower()
     for reader in _plugin_readers():
         if name.endswith(tuple(suffix.lower() for suffix in reader.suffixes)):
-            return reader.name, lambda request: _plugin_contents(reader, request)
+            return reader.name, partial(_plugin_contents, reader)
     with open_stream(request) as stream:
         head = stream.read(1 << 16)
     if not head:

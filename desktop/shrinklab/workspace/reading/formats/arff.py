@@ -2,6 +2,7 @@
 
 from io import StringIO
 
+import pandas as pd
 from scipy.io import arff
 
 from shrinklab.sdk import InputError
@@ -11,7 +12,8 @@ from shrinklab.workspace.reading.formats.streams import read_text
 
 def read(request: Request) -> Contents:
     try:
-        records, _ = arff.loadarff(StringIO(read_text(request, 30)[0], newline=None))
+        records, about = arff.loadarff(StringIO(read_text(request, 30)[0]))
     except NotImplementedError:
         raise InputError(f"{request.name} has string attributes. Remove them, or save it as CSV.") from None
-    return Contents({"table": Variable(None, lambda: records)})
+    nominal = {name: "category" for name in about.names() if about[name][0] == "nominal"}
+    return Contents({"table": Variable.of(pd.DataFrame(records).astype(nominal))})

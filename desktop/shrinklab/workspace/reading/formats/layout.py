@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from shrinklab.workspace.reading import cells
 from shrinklab.workspace.reading.options import ImportOptions
@@ -15,7 +15,10 @@ from shrinklab.workspace.reading.options import ImportOptions
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 1 << 17
 _SAMPLE_COLUMNS = 24
-_COMMENT = ("#", "%", "//")
+_COMMENT = ("#", "%", "//", "```")
+_UNIT = re.compile(
+    r"[-:]+|%|[(\[].*[)\]]|.*[°²³].*|\w{1,4}/\w{1,3}|[kcmµμnd]?(m|g|s|V|A|W|L|l|Hz|Pa|mol)|dB|years|mmHg"
+)
 
 
 @dataclass(frozen=True)
@@ -115,34 +118,35 @@ def find_layout(text: str, delimiter: str, options: ImportOptions) -> Layout | N
     if not rows:
         return None
     body = _body(rows)
-    width = _usual(len(row.cells) for row in body)
-    first = _first_row(rows, body, width) if options.skip_rows is None else 0
-    top = rows[first]
-    header = options.header if options.header is not None else _is_header(top, rows[first + 1 :], body)
-    after = first + header
-    # A row of units may stand between the names and the values.
-    if header and len(rows) > after + 2 and _holds_units(rows[after], body):
-        after += 1
-    names = None
-    if header:
-        names = [re.sub(r"^[#%]\s+", "", top.cells[0]), *top.cells[1:]]
-        if delimiter == " " and names[0] in _COMMENT and len(names) > width:
-            names = names[1:]
-    if first + header >= len(rows) or len(top.cells) == len(rows[min(after, len(rows) - 1)].cells):
-        width = len(top.cells)
+    first = _first_row(rows, body, delimiter == " ") if options.skip_rows is None else 0
+    top, rest = rows[first], rows[first + 1 :]
+    width = len(top.cells)
+    if rest and len(rest[0].cells) != width:
+        width = _usual(len(row.cells) for row in body)
+    names, below = None, []
+    if options.header or (options.header is None and _is_header(top, rest, body)):
+        names = _uncommented(top.cells, delimiter == " ")
+        below = list(takewhile(lambda row: _holds_units(row, body), rest[: min(3, len(rest) // 2)]))
     marked = [cell for row in body for cell in row.cells[:_SAMPLE_COLUMNS] if "," in cell or "." in cell]
     decimal = options.decimal or cells.decimal_mark(marked[:200])
     if decimal is None and delimiter == ";" and any("," in cell for cell in marked):
         decimal = ","
-    start = rows[after - 1].end if header else top.start
-    skipped = rows[:first] + rows[first + header : after]
-    return Layout(width, names, start, decimal, skipped, not any(row.cells[-1].strip() for row in body))
+    start = [top, *below][-1].end if names else top.start
+    open_ended = not any(row.cells[-1].strip() for row in body)
+    return Layout(width, names, start, decimal, rows[:first] + below, open_ended)
+
+
+def _uncommented(fields: list[str], spaced: bool) -> list[str]:
+    """The names in a header that NumPy has marked as a comment."""
+    return (
+        fields[1:] if spaced and fields[0] in _COMMENT else [re.sub(r"^[#%] +", "", fields[0]), *fields[1:]]
+    )
 
 
 def _body(rows: list[Row]) -> list[Row]:
     """Some rows that are likely to be values: from the later half, without comments."""
     later = rows[len(rows) // 2 :]
-    return ([row for row in later if not row.is_comment] or later)[:30]
+    return ([row for row in later if not row.is_comment] or later)[-30:]
 
 
 def _usual(counts: Iterator[int]) -> int:
@@ -160,35 +164,26 @@ def _kinds_over_numbers(row: Row, body: list[Row]) -> str:
     return "".join(kinds[j : j + 1] for j in _numeric_columns(body))
 
 
-def _first_row(rows: list[Row], body: list[Row], width: int) -> int:
-    """The first row that is not a title or a comment."""
-    filled = _usual(row.filled for row in body)
-    for index, (row, following) in enumerate(pairwise(rows)):
-        if "t" not in row.kinds and len(row.cells) >= width - 1:
-            return index
-        names_follow = "t" in _kinds_over_numbers(following, body) and following.filled >= row.filled
+def _first_row(rows: list[Row], body: list[Row], spaced: bool) -> int:
+    """The header if there is one, or else the first row of values. Titles and comments lie above it."""
+    width, filled = _usual(len(row.cells) for row in body), _usual(row.filled for row in body)
+    has_numbers = bool(_numeric_columns(body))
+    best, best_score = None, (0, 0)
+    for index, row in enumerate(rows):
+        kinds = _kinds_over_numbers(row, body)
         if row.is_comment:
-            words = len(row.cells) - (row.cells[0] in _COMMENT and len(row.cells) > width)
-            is_title = (
-                words != width or names_follow or (following.is_comment and not row.cells[0][1:2].isalnum())
-            )
-        elif names_follow and width > 1 and len(row.cells) == len(following.cells):
-            is_title = row.filled < following.filled and row.filled <= max(1, filled / 2)
-        elif width == 1:
-            is_title = names_follow and "n" not in following.kinds
+            fits = width > 1 and len(_uncommented(row.cells, spaced)) == width
         else:
-            lone = row.filled == 1 < filled and bool(row.cells[0].strip())
-            misfit = not width - 1 <= len(row.cells) <= width + 1 and "n" not in row.kinds[:1]
-            sparse = row.filled <= filled / 2
-            prose = names_follow and len(following.cells) == width and row.filled != following.filled
-            is_title = (
-                (lone and (filled > 2 or names_follow or len(row.cells) == width or " " in row.cells[0]))
-                or (misfit and (sparse or prose))
-                or (prose and "n" not in following.kinds)
-            )
-        if not is_title:
-            return index
-    return len(rows) - 1
+            # A header may leave the first column unnamed, and a title fills the first cell only.
+            named = row.filled + (not row.cells[0].strip())
+            fits = named > filled / 2 and row.filled <= width + 1
+            fits |= "t" not in row.kinds or (len(row.cells) == 1 == width - 1 and " " not in row.cells[0])
+            if fits and "t" not in kinds and ("n" in row.kinds or not has_numbers):
+                return index if best is None else best
+        score = (kinds.count("t"), row.filled)
+        if fits and score >= best_score and (best is None or not _looks_like_units(row)):
+            best, best_score = index, score
+    return best or 0
 
 
 def _is_header(top: Row, rest: list[Row], body: list[Row]) -> bool:
@@ -216,16 +211,29 @@ def _is_header(top: Row, rest: list[Row], body: list[Row]) -> bool:
 
 def _names_labels(top: Row, rest: list[Row]) -> bool:
     """Whether the top row of a table of text is a header: a name does not come again among its labels."""
-    again = False
     for j, name in enumerate(top.cells[:_SAMPLE_COLUMNS]):
-        column = {row.cells[j].strip().casefold() for row in rest if j < len(row.cells)}
-        again |= bool(name.strip()) and name.strip().casefold() in column
-    return not again
+        labels = {_stem(row.cells[j]) for row in rest if j < len(row.cells)}
+        if name.strip() and _stem(name) in labels:
+            return False
+    return True
+
+
+def _stem(text: str) -> str:
+    """What labels such as P1 and p2 have in common."""
+    return re.sub(r"\d+", "0", text.strip().casefold())
+
+
+def _looks_like_units(row: Row) -> bool:
+    shown = [cell.strip() for cell in row.cells[:_SAMPLE_COLUMNS] if cell.strip()]
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in shown) > len(shown) / 2
 
 
 def _holds_units(row: Row, body: list[Row]) -> bool:
+    """Whether a row below the header still belongs to it."""
+    if "n" in row.kinds or not _numeric_columns(body):
+        return False
     kinds = _kinds_over_numbers(row, body)
-    return "n" not in row.kinds and kinds.count("t") >= max(2, len(kinds) / 2)
+    return _looks_like_units(row) or kinds.count("t") >= max(2, len(kinds) / 2)
 
 
 def _numbers(row: Row) -> list[float]:

@@ -1,39 +1,33 @@
 """MATLAB files up to version 7. The fields of structs are the variables `s.a` and `s(2).a`."""
 
-import math
-import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from scipy import io, sparse
 
-from shrinklab.sdk import InputError, require_memory
-from shrinklab.workspace.reading.contents import MAX_DEPTH, Contents, Request, Variable
+from shrinklab.sdk import require_memory
+from shrinklab.workspace.reading.contents import Contents, Request, Variable
+from shrinklab.workspace.reading.formats.mat_tags import Element, check_variable, describe, list_elements
 from shrinklab.workspace.reading.formats.streams import open_stream
 from shrinklab.workspace.reading.wording import dimensions, listed
 
-_COMPRESSED = 15
-
 
 def read(request: Request) -> Contents:
-    with open_stream(request) as stream:
-        listing = io.whosmat(stream)
-        sizes = list(_unpacked_sizes(stream, request.name)) if io.matlab.matfile_version(stream)[0] else []
+    with open_stream(request) as stream, warnings.catch_warnings(action="ignore"):
+        is_tagged = io.matlab.matfile_version(stream)[0] > 0
+        elements = list_elements(stream, request.name) if is_tagged else None
+        listing = io.whosmat(stream) if elements is None else [describe(stream, e) for e in elements]
     variables, skipped = {}, []
     for index, (name, shape, kind) in enumerate(listing):
-        size = sizes[index] if sizes else 0
-        if kind not in ("sparse", "logical"):
-            size = max(size, math.prod(shape) * (8 if kind in ("struct", "cell") else 1))
-        load = partial(_load, request, name, size, shape)
+        load = partial(_load, request, name, shape, elements[index] if elements else None)
         if kind in ("struct", "cell"):
-            variables |= {path: Variable.of(value) for path, value in _members(name, load(), 1)}
-        elif kind in ("function", "opaque", "object", "unknown"):
+            variables |= {path: Variable.of(value) for path, value in _members(name, load())}
+        elif kind == "object":
             skipped.append(name)
-        elif not name.startswith("__"):
+        elif name:
             variables[name] = Variable(shape, load)
     return Contents(variables, notes=skipped_note(skipped))
 
@@ -55,9 +49,13 @@ def from_cells(name: str, items: list[Any]) -> Iterator[tuple[str, Any]]:
         yield from ((f"{name}{{{index + 1}}}", item) for index, item in enumerate(items))
 
 
-def _load(request: Request, name: str, size: int, shape: tuple[int, ...]) -> Any:
-    require_memory(size, f"Reading {request.name}::{name} ({dimensions(shape)})")
+def _load(request: Request, name: str, shape: tuple[int, ...], element: Element | None) -> Any:
+    what = f"Reading {request.name}::{name} ({dimensions(shape)})"
     with open_stream(request) as stream, warnings.catch_warnings(action="ignore"):
+        if element:
+            check_variable(stream, element, what)
+        else:
+            require_memory(request.path.stat().st_size, what)
         value = io.loadmat(stream, variable_names=[name], spmatrix=False)[name]
     if isinstance(value, str):
         raise ValueError(value)
@@ -70,9 +68,7 @@ def _checked(value: Any) -> Any:
     return value
 
 
-def _members(name: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
-    if depth > MAX_DEPTH:
-        raise InputError(f"Structs and cells are nested more than {MAX_DEPTH} deep.")
+def _members(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     if sparse.issparse(value):
         yield name, _checked(value)
     elif type(value) is not np.ndarray:
@@ -80,27 +76,9 @@ def _members(name: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
     elif value.dtype.names:
         for index, element in enumerate(value.ravel("F")):
             for field in value.dtype.names:
-                yield from _members(
-                    f"{element_name(name, index, value.size)}.{field}", element[field], depth + 1
-                )
+                yield from _members(f"{element_name(name, index, value.size)}.{field}", element[field])
     elif value.dtype.hasobject:
         for path, item in from_cells(name, list(value.ravel("F"))):
-            yield from _members(path, item, depth + 1)
+            yield from _members(path, item)
     else:
         yield name, value
-
-
-def _unpacked_sizes(stream: IO[bytes], name: str) -> Iterator[int]:
-    """Each variable's bytes once unpacked, which SciPy's listing does not tell for structs and cells."""
-    end = stream.seek(0, 2)
-    stream.seek(126)
-    tag = struct.Struct("<II" if stream.read(2) == b"IM" else ">II")
-    while len(header := stream.read(8)) == 8:
-        kind, size = tag.unpack(header)
-        following = stream.tell() + size
-        if following > end:
-            raise InputError(f"{name} is cut off: it has {end:,} of at least {following:,} bytes.")
-        if kind == _COMPRESSED:
-            _, size = tag.unpack(zlib.decompressobj().decompress(stream.read(1024), 8))
-        yield size
-        stream.seek(following)

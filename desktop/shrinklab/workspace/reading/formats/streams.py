@@ -7,6 +7,7 @@ import lzma
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO, Any
 
 from shrinklab.sdk import InputError, require_memory
@@ -14,6 +15,7 @@ from shrinklab.workspace.reading.contents import Progress, Request
 
 BLOCK = 1 << 22
 
+_BUFFER = 1 << 16
 _BOMB_BYTES = 100e6
 _BOMB_RATIO = 400
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
@@ -46,7 +48,7 @@ class _Watched(io.RawIOBase):
 @contextmanager
 def open_stream(request: Request) -> Iterator[IO[bytes]]:
     with io.FileIO(request.path) as file:
-        stream = io.BufferedReader(_Watched(file, request.path.stat().st_size, request.progress), 1 << 16)
+        stream = io.BufferedReader(_Watched(file, request.path.stat().st_size, request.progress), _BUFFER)
         head = stream.peek(8)
         unpack = next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, head)), None)
         yield unpack(stream) if unpack else stream
@@ -56,20 +58,27 @@ def read_bytes(request: Request, growth: float) -> bytes:
     """All of a text file, whose parsing takes `growth` times its size in memory."""
     size = request.path.stat().st_size
     require_memory(size * growth, f"Reading {request.name}")
-    with open_stream(request) as stream:
+    done = 0.0
+
+    def follow(share: float) -> None:
+        nonlocal done
+        done = share
+        request.progress(share)
+
+    with open_stream(replace(request, progress=follow)) as stream:
         if isinstance(stream, io.BufferedReader):
             return stream.read(size)
         data = io.BytesIO()
         while data.write(stream.read(BLOCK)):
-            check_unpacked(request.name, size, data.tell(), growth)
+            check_unpacked(request.name, done * size + _BUFFER, data.tell(), growth)
         return data.getvalue()
 
 
-def check_unpacked(name: str, packed: int, unpacked: int, growth: float) -> None:
+def check_unpacked(name: str, packed: float, unpacked: int, growth: float) -> None:
     if unpacked > max(_BOMB_BYTES, _BOMB_RATIO * packed):
         raise InputError(
-            f"{name} unpacks from {packed / 1e6:,.2f} MB to at least {unpacked / 1e6:,.0f} MB, over "
-            f"{_BOMB_RATIO} times its size, as a compression bomb does. If it is sound, unpack it first."
+            f"In {name}, {packed / 1e6:,.2f} MB unpack to {unpacked / 1e6:,.0f} MB, over {_BOMB_RATIO} times "
+            "as much, as in a compression bomb. If the file is sound, unpack it first."
         )
     require_memory(unpacked * growth, f"Unpacking and reading {name}")
 
@@ -79,12 +88,19 @@ def read_text(request: Request, growth: float) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     data, encoding = read_bytes(request, growth), request.options.encoding
-    # A table has too few letters to tell the old code pages apart, so those need the option.
-    usual = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else usual, threshold=10).best()
+    # Digits and commas look like noise to the library, and a table has too few letters to tell the old code
+    # pages apart. So it is asked only which of the usual encodings decodes the bytes.
+    candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
+    match = from_bytes(data, steps=1, chunk_size=1, threshold=100, cp_isolation=candidates).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(
             f"{request.name} is in no known format, nor is it text in {encoding or 'a usual encoding'}. "
             "If it is text, set the import option encoding."
         )
-    return text.removeprefix("\ufeff"), match.encoding
+    return plain_lines(text), match.encoding
+
+
+def plain_lines(text: str) -> str:
+    """With \\n for every kind of line end, and no byte-order mark."""
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -23,7 +23,7 @@ from shrinklab.workspace.reading.formats.layout import (
     join_rows,
     split_rows,
 )
-from shrinklab.workspace.reading.formats.streams import read_text
+from shrinklab.workspace.reading.formats.streams import plain_lines, read_text
 from shrinklab.workspace.reading.tables import Table
 from shrinklab.workspace.reading.wording import counted, listed, quoted
 
@@ -46,14 +46,11 @@ def read(request: Request) -> Contents:
 
 
 def text_contents(text: str, request: Request) -> Contents:
-    return Contents({"table": Variable(None, lambda: parse_table(text, request))})
+    return Contents({"table": Variable(None, lambda: parse_table(plain_lines(text), request))})
 
 
 def parse_table(text: str, request: Request) -> Table:
     options, name = request.options, request.name
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removesuffix("\x1a")
     delimiter = options.delimiter
     if declared := re.match(r'"?sep=(.)"?\n', text):
         text, delimiter = text[declared.end() - 1 :], delimiter or declared[1]
@@ -86,25 +83,37 @@ def _parse(text: str, delimiter: str, request: Request) -> Table:
     end, footer = _without_footer(text, delimiter, layout)
     columns = _read_columns(text, end, delimiter, layout, request)
     names = _fitted_names(layout, name)
-    notes = []
-    if ignored := [quoted(" ".join(row.cells)) for row in layout.skipped] + footer:
-        notes.append(f"Skipped {counted(len(ignored), 'line')} around the values: {listed(ignored, 3)}.")
-    if names and sum(map(cells.is_number, names[:20])) > 1 and options.header is None:
-        notes.append(
-            "The first row's numbers were taken as the columns' names. If they are values, set header."
-        )
+    notes = list(_layout_notes(layout, footer, options))
+    is_told = layout.names or options.decimal or options.delimiter
+    if delimiter == "," and not is_told and _could_be_decimal(columns):
+        notes.append("Lines such as 36,6 were read as two values, not one (see the import option decimal).")
     kept = [j for j, column in enumerate(columns) if (names and names[j].strip()) or not _is_empty(column)]
     columns, names = [columns[j] for j in kept], names and [names[j] for j in kept]
     if not columns or not len(columns[0]):
         raise InputError(f"{name} has no rows of values.")
     if names and len(names) > 1 and not names[0].strip() and _are_row_names(columns[0]):
         columns, names = columns[1:], names[1:]
-        notes.append("The unnamed first column holds row names. It was left out and has no index.")
+        notes.append(
+            "The unnamed first column holds row names. It was left out (columns are counted without it)."
+        )
     if names == [str(j) for j in range(len(columns))]:
         names = None
     table = table_from_columns(columns, names, name, options, layout.decimal)
     guesses = {"header": layout.names is not None, "decimal": layout.decimal or "."}
     return replace(table, notes=(*notes, *table.notes), guesses=guesses)
+
+
+def _layout_notes(layout: Layout, footer: list[str], options: ImportOptions) -> Iterator[str]:
+    if ignored := [quoted(" ".join(row.cells)) for row in layout.skipped] + footer:
+        yield f"Skipped {counted(len(ignored), 'line')} around the values: {listed(ignored, 3)}."
+    if layout.names and options.header is None and sum(map(cells.is_number, layout.names[:20])) > 1:
+        yield "The numbers in the first row were taken as names (see the import option header)."
+    if layout.width == 1 and layout.decimal == "," and not options.decimal:
+        yield "Lines such as 36,6 were read as one value, not two (see the import option decimal)."
+
+
+def _could_be_decimal(columns: list[NDArray[Any]]) -> bool:
+    return len(columns) == 2 and all(c.dtype.kind == "i" for c in columns) and columns[1].min() >= 0
 
 
 def _transposed(text: str, delimiter: str, request: Request) -> str:
@@ -139,7 +148,9 @@ def _without_footer(text: str, delimiter: str, layout: Layout) -> tuple[int, lis
             first = row.cells[0].strip()
             is_remark = layout.width > 1 and row.filled == 1 and row.kinds[0] == "t" and " " in first
             is_summary = _SUMMARY.fullmatch(first.rstrip(":")) and text.count(first, layout.start) == 1
-            if not (is_remark or is_summary or (row.is_comment and len(row.cells) != layout.width)):
+            if not (
+                is_remark or is_summary or (row.is_comment and row.filled == 1 and not first[1:2].isalnum())
+            ):
                 break
             footer.insert(0, quoted(" ".join(row.cells)))
         end = start
@@ -169,7 +180,7 @@ def _read_columns(
             piece = "\n".join(" ".join(line.split()) for line in piece.split("\n"))
         elif '"' in piece and f'{delimiter} "' in piece:
             piece = piece.replace(f'{delimiter} "', f'{delimiter}"')
-        if layout.width > 1:
+        if layout.width > 1 or '""' not in piece:
             piece = re.sub(rf'\n(?:[ \t{re.escape(delimiter)}]|"")+(?=\n|\Z)', "", f"\n{piece}")
         try:
             parsed = _arrow_table(piece, delimiter, layout)
@@ -178,6 +189,11 @@ def _read_columns(
             parsed = _arrow_table(join_rows(rows), ",", layout)
         for found, column in zip(parts, parsed.columns, strict=True):
             found.append(_cells(column))
+        # A quotation mark that is never closed takes the rest of the file into the last cell.
+        last = "".join(map(str, parts[-1][-1][-1:]))
+        if "\n" in last and piece.count('"') % 2:
+            line = text.count("\n", 0, text.rfind('"', 0, stop)) + 1
+            raise InputError(f"Line {line:,} of {request.name} opens a quotation mark that is never closed.")
     return [found[0] if len(found) == 1 else np.concatenate(found or [np.empty(0)]) for found in parts]
 
 
@@ -249,4 +265,4 @@ def _is_empty(column: NDArray[Any]) -> bool:
 def _are_row_names(column: NDArray[Any]) -> bool:
     if column.dtype.kind == "O":
         return len(set(column)) == len(column)
-    return np.array_equal(column, np.rint(column))
+    return np.array_equal(column, np.rint(column)) and len(np.unique(column)) > len(column) / 5

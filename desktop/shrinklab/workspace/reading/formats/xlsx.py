@@ -11,17 +11,20 @@ from typing import Any
 
 from openpyxl import load_workbook
 
-from shrinklab.sdk import InputError
+from shrinklab.sdk import InputError, require_memory
 from shrinklab.workspace.reading.contents import Contents, Request, Variable
 from shrinklab.workspace.reading.formats.layout import join_rows
-from shrinklab.workspace.reading.formats.streams import check_unpacked, open_stream
+from shrinklab.workspace.reading.formats.streams import check_unpacked, open_stream, plain_lines
 from shrinklab.workspace.reading.formats.text import parse_table
 from shrinklab.workspace.reading.tables import Table
 from shrinklab.workspace.reading.wording import listed
 
 MAX_CELLS = 100_000_000
 
+_BYTES_A_CELL = 40
 _SAMPLE_ROWS = 100
+_NARROWEST = MAX_CELLS // 2**20
+"""Rows count as at least this wide, so that a sheet with more of them than Excel allows ends soon."""
 
 
 def read(request: Request) -> Contents:
@@ -60,8 +63,10 @@ def _rows(sheet: Any, request: Request) -> Iterator[Sequence[object]]:
     for count, row in enumerate(sheet.iter_rows(values_only=True), 1):
         end = next((j for j in range(len(row), 0, -1) if row[j - 1] is not None), 0)
         width = max(width, end, 1)
-        if count * width > MAX_CELLS:
+        if count * max(width, _NARROWEST) > MAX_CELLS:
             raise InputError(f"A sheet of {request.name} spans more than {MAX_CELLS:,} cells, the limit.")
+        if count % 1024 == 0:
+            require_memory(_BYTES_A_CELL * count * width, f"Reading a sheet of {request.name}")
         if end or width > 1 or request.options.skip_rows:
             yield row[:end]
 
@@ -71,5 +76,5 @@ def _table(request: Request, title: str) -> Table:
         rows = list(_rows(book[title], request))
     width = max(map(len, rows))
     text = join_rows((*row, *[None] * (width - len(row))) if row else () for row in rows)
-    table = parse_table(text, replace(request, options=request.options.but(delimiter=",")))
+    table = parse_table(plain_lines(text), replace(request, options=request.options.but(delimiter=",")))
     return replace(table, guesses={"header": table.guesses["header"]})
