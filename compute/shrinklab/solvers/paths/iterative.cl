@@ -1,6 +1,10 @@
 // Steps for supports too large to factor cheaply: coordinate descent chooses the signs, then conjugate
 // gradients minimise for those signs. Each function makes one or two passes over the working set.
 
+#define SWEEPS 4
+#define MOST_CONJUGATE_STEPS 500
+#define MOST_HALVINGS 12
+
 real curvature(Fit *f, int j) { return f->norm[j] * f->norm[j] + l2_weight(f, j); }
 
 void sweep(Fit *f)
@@ -81,8 +85,8 @@ bool conjugate_step(Fit *f)
         f->search[a] = f->product[a] + momentum * f->search[a];
     f->s.direction_norm = norm;
     f->work += 16 * f->s.size;
-    // Stop once cutting the step off at zero would undo a good part of what it gains.
-    return norm > CONJUGATE_DROP * f->s.first_norm && crossed < CROSSING * moved;
+    // Stop at a tenth of the slope, or once cutting the step off at zero would undo a tenth of its gain.
+    return norm > 0.01f * f->s.first_norm && crossed < 0.1f * moved;
 }
 
 // Takes `step`, cut off where it changes signs, if that lowers the objective; otherwise halves it.

@@ -20,7 +20,6 @@ _STATE_SIZE = 24
 _BLOCK = 8
 # A unit of the pacer, in multiply-adds, and the most that one launch gets.
 _UNIT, _MOST_UNITS = 100_000, 3000
-TUNE: dict[str, Any] = dict(ADMIT=4, CHEAP=2, STIFF=0.05, SWEEPS=3, CONJUGATE_DROP=1e-4, CROSSING=0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,7 @@ def path_kernel(device: Device, form: Form) -> Kernel:
     names = ("vectors.cl", "columns.cl", "optimality.cl", "exact.cl", "iterative.cl", "paths.cl")
     forms = {"DENSE": 0, "SPARSE": 1, "GRAM": 2, "FORM": form.upper()}
     sizes = {"RECORDS": _RECORDS, "STATE_SIZE": _STATE_SIZE, "BLOCK": _BLOCK}
-    return device.program(__package__, *names, **forms, **sizes, **precision, **TUNE)["follow_paths"]
+    return device.program(__package__, *names, **forms, **sizes, **precision)["follow_paths"]
 
 
 class Launcher:

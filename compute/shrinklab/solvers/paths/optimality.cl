@@ -49,7 +49,7 @@ int screen(Fit *f, Ints candidates)
 // conditions behind the members, with the size of each violation in `step`.
 real measure_gap(Fit *f, int *count)
 {
-    real energy = renew_residual(f), shrink = 1, penalty = 0, alignment = 0, free_gap = 0;
+    real energy = renew_residual(f), shrink = 1, penalty = 0, alignment = 0, free_gap = 0, noise = 16 * EPSILON;
     int size = f->s.size, end = size + screen(f, f->members + size), kept = size;
     correlate_all(f, f->members, end, f->residual, f->product);
     for (int a = 0; a < end; a++) {
@@ -71,7 +71,11 @@ real measure_gap(Fit *f, int *count)
             penalty += l1 * magnitude(beta);
             alignment += beta * gradient;
         }
-        if (a >= size && pull - l1 > 4 * EPSILON * f->norm[j] * f->s.target_norm) {
+        if (a < size) {
+            // A violation no larger than the members' own rounding would admit a coefficient of noise.
+            real error = magnitude(member_slope(f, j)) / (f->norm[j] * f->s.target_norm);
+            noise = larger(noise, smaller(4 * error, 10 * NEGLIGIBLE));
+        } else if (pull - l1 > noise * f->norm[j] * f->s.target_norm) {
             f->members[kept] = j;
             f->step[kept++] = (pull - l1) / f->norm[j];
         }

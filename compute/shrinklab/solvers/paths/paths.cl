@@ -91,12 +91,11 @@ void next_lam(Fit *f, real goal)
     f->s.phase = CHECK;
     if (f->l1_ratio < 1)
         f->s.factored = 0;
-    if (!solved)
+    // Before any check, the members' gradients say where the last solution is heading.
+    if (!solved || f->s.lam == 0)
         prune(f);
-    else if (!f->s.iterative && f->s.lam > 0)
+    else if (!f->s.iterative)
         start_newton(f);
-    else if (f->s.lam == 0)
-        prune(f);
 }
 
 // The work of a pass over the members' columns.
@@ -116,10 +115,11 @@ long pass_cost(Fit *f)
 void start_round(Fit *f, int violators)
 {
     long k = f->s.size;
-    int wanted = ADMIT + f->s.size / 8;
-    if (f->s.iterative && f->s.effort > STIFF * k * k * k)
+    int wanted = 4 + f->s.size / 8;
+    // Exact steps cost about this much for one lam.
+    if (f->s.iterative && f->s.effort > 0.1f * k * k * k)
         f->s.stiff = 1;
-    bool cheap = k * k <= CHEAP * pass_cost(f) && (f->l1_ratio == 1 || k <= 64);
+    bool cheap = k * k <= 2 * pass_cost(f) && (f->l1_ratio == 1 || k <= 64);
     bool iterative = k + min(violators, wanted) > f->capacity || !(cheap || f->s.stiff);
     if (iterative != f->s.iterative)
         f->s.effort = f->s.factored = 0;
@@ -135,6 +135,11 @@ void start_round(Fit *f, int violators)
 // Checks the current lam; returns its gap if it is done with, and otherwise -1.
 real check(Fit *f, real tol, int rounds)
 {
+    // At a lam where a column is about to enter, rounding must not count as selecting it.
+    real speck = smaller(1e-3f * tol, 1e-10f) * f->s.target_norm;
+    for (int a = 0; a < f->s.size; a++)
+        if (magnitude(f->beta[f->members[a]]) * f->norm[f->members[a]] < speck)
+            f->beta[f->members[a]] = 0;
     int violators;
     real gap = measure_gap(f, &violators);
     bool settled = gap < 1e3f * EPSILON || (violators == 0 && !f->s.iterative);
@@ -167,11 +172,11 @@ void advance(Fit *f)
             f->s.phase = CONJUGATE;
         }
     } else if (f->s.phase == CONJUGATE) {
-        if (!conjugate_step(f) || ++f->s.inner == 500) {
+        if (!conjugate_step(f) || ++f->s.inner == MOST_CONJUGATE_STEPS) {
             f->s.inner = 0;
             f->s.phase = SEARCH;
         }
-    } else if (try_step(f) || ++f->s.inner == 12) {
+    } else if (try_step(f) || ++f->s.inner == MOST_HALVINGS) {
         f->s.phase = CHECK;
     }
     f->s.effort += f->work - before;

@@ -54,7 +54,9 @@ class Path:
 
     def predict(self, features: Any, rows: Rows | None = None) -> Floats:
         """The scores of `rows` (default: all) of a dense or CSR table, rows x lams."""
-        chosen = (features if rows is None else features[rows])[:, self.columns].astype(np.float64)
+        chosen = (features if rows is None else features[rows])[:, self.columns].astype(
+            np.float64, copy=False
+        )
         if isinstance(chosen, np.ndarray):
             np.copyto(chosen, self.means, where=np.isnan(chosen))
         else:
@@ -107,7 +109,10 @@ class Subset:
         """The rows that count, and their weights."""
         rows = self.rows
         if rows is None:
-            rows = np.delete(np.arange(len(self.target)), [] if self.held is None else self.held)
+            kept = np.ones(len(self.target), bool)
+            if self.held is not None:
+                kept[self.held] = False
+            rows = kept.nonzero()[0]
         if self.weights is None:
             return rows, np.ones(len(rows))
         rows = rows[self.weights[rows] > 0]

@@ -61,7 +61,7 @@ class PathSolver:
             for first in range(0, len(subsets), size):
                 batch, centres = subsets[first : first + size], []
                 for place, subset in enumerate(batch):
-                    centres.append((yield from relay(self._pack(subset, form, row), report)))
+                    centres.append((yield from relay(self._pack(subset, form, row, subsets), report)))
                     inputs.write(row, place * width)
                     if form != "gram":
                         chosen.write(subset.training()[0], place * stride)
@@ -115,7 +115,9 @@ class PathSolver:
                     self._tables[form] = (device.upload(columns.data, real), *indices)
         return self._tables[form]
 
-    def _pack(self, subset: Subset, form: Form, row: Floats) -> Generator[None, None, float]:
+    def _pack(
+        self, subset: Subset, form: Form, row: Floats, others: Sequence[Subset]
+    ) -> Generator[None, None, float]:
         """Fill the fit's row of the kernel's inputs; returns the centre of its target."""
         p = self.features.shape[1]
         rows, weights = subset.training()
@@ -129,7 +131,7 @@ class PathSolver:
             coefficients[start.columns] = start.values[-1]
         rest = row[HEADER + 2 * p :]
         if form == "gram":
-            yield from self._grams.fill(rest.reshape(3 + p, p), rows, subset.weights, target)
+            yield from self._grams.fill(rest.reshape(3 + p, p), subset, target, others)
         else:
             rest[:] = 0
             rest.reshape(2, -1)[:, : len(rows)] = target, np.sqrt(weights)

@@ -103,6 +103,7 @@ class Standardised:
                 if kept.all():
                     break
                 members, signs, slope = members[kept], signs[kept], (1 - reach) * slope[kept]
+            beta[np.abs(beta) * self._norms < 1e-14 * np.linalg.norm(self.target)] = 0
             gap, gradient = self._gap(beta, l1, l2)
             stalls = 0 if gap < 0.9 * best else stalls + (gap < 1e-12)
             best = min(best, gap)

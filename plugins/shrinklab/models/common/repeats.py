@@ -25,22 +25,32 @@ def repeated_rows(values: Any) -> Rows:
     return np.unique(np.where(joined[kind], first[kind], np.arange(n)), return_inverse=True)[1]
 
 
-def near_repeats(values: Any, units: Rows) -> float:
-    """Roughly the share of rows with a few neighbours far closer than all others; 0 if that is not clear."""
+def near_repeats(values: Any, units: Rows, target: NDArray[Any] | None = None) -> float:
+    """Roughly the share of rows that look like replicates of another; 0 if that is not clear.
+
+    A replicate has a few neighbours far closer than all others, or the very target of its nearest one.
+    """
     rows = np.unique(units, return_index=True)[1][:20_000]
     if values.shape[1] < 4 or len(rows) < 2 * _NEIGHBOURS:
         return 0.0
-    sketch = _sketch(values[: rows.max() + 1])[rows]
-    probes = sketch[np.random.default_rng(0).permutation(len(rows))[:_PROBES]]
-    squares = (probes**2).sum(axis=1)[:, None] - 2 * probes @ sketch.T + (sketch**2).sum(axis=1)
-    nearest = np.sort(np.partition(squares, _NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1], axis=1)[:, 1:]
-    # Rows that are equal by chance say nothing about replicates.
-    nearest = nearest[nearest[:, 0] > 1e-13 * np.median(squares)]
-    if 2 * len(nearest) < len(probes):
-        return 0.0
-    jumps = np.sqrt(nearest[:, 1:] / nearest[:, :-1])
-    usual, stark = (jumps > 1.6).mean(axis=0).max(), (jumps > 5).any(axis=1).mean()
-    return float(max(usual * (usual > 0.6), stark * (stark > 0.2)))
+    probes, shares = np.random.default_rng(0).permutation(len(rows))[:_PROBES], [0.0]
+    for whole in _sketches(values[: rows.max() + 1]):
+        sketch = whole[rows]
+        lengths = np.einsum("ij,ij->i", sketch, sketch)
+        squares = lengths[probes, None] - 2 * sketch[probes] @ sketch.T + lengths
+        squares[np.arange(len(probes)), probes] = np.inf
+        nearest = np.sort(np.partition(squares, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS], axis=1)
+        # Rows that are equal by chance say nothing about replicates.
+        nearest = nearest[nearest[:, 0] > 1e-13 * lengths.mean()]
+        if 2 * len(nearest) < len(probes):
+            continue
+        jumps = np.sqrt(nearest[:, 1:] / nearest[:, :-1])
+        usual, stark = (jumps > 1.6).mean(axis=0).max(), (jumps > 5).any(axis=1).mean()
+        shares += [usual * (usual > 0.6), stark * (stark > 0.2)]
+        if target is not None and np.mean(target[rows[probes], None] == target[rows]) < 0.06:
+            alike = np.mean(target[rows[probes]] == target[rows[squares.argmin(axis=1)]])
+            shares.append(alike * (alike > 0.4))
+    return float(max(shares))
 
 
 def _hashes(values: Any) -> NDArray[np.uint64]:
@@ -85,8 +95,11 @@ def _log_chance(values: Any, rows: Rows, copies: Rows) -> NDArray[np.float64]:
     return np.bincount(owner, np.log(others / n), len(rows)).astype(np.float64)
 
 
-def _sketch(values: Any) -> NDArray[np.float64]:
-    """The rows in a few dimensions, at about their distances once the columns have like sizes."""
+def _sketches(values: Any) -> list[NDArray[np.float64]]:
+    """The rows in a few dimensions at about their distances: with columns of like size, and as given.
+
+    Scaling suits mixed units, but it magnifies the noise in the flat parts of a spectrum.
+    """
     rng = np.random.default_rng(0)
     if isinstance(values, np.ndarray):
         values = values[:, :: -(-values.shape[1] // 256)].astype(np.float64)
@@ -98,6 +111,9 @@ def _sketch(values: Any) -> NDArray[np.float64]:
         values = values.astype(np.float64)
         values.data = np.nan_to_num(values.data)
         sizes = abs(values).max(axis=0).toarray().ravel()
-    mixing = rng.standard_normal((len(sizes), _SKETCH)) / np.where(sizes > 0, sizes, np.inf)[:, None]
-    sketch = np.asarray(values @ mixing)
-    return np.asarray(sketch - sketch.mean(axis=0))
+    mixing = rng.standard_normal((len(sizes), _SKETCH))
+    scaled = mixing / np.where(sizes > 0, sizes, np.inf)[:, None]
+    # As given, one column in large units would decide every distance.
+    alike = np.sum(sizes**2) > 5 * np.max(sizes**2)
+    sketch = np.asarray(values @ (np.hstack([scaled, mixing]) if alike else scaled))
+    return np.hsplit(sketch - sketch.mean(axis=0), 1 + alike)

@@ -1,6 +1,6 @@
 """The inputs of models that learn from a labelled table, and the ways to split its rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,9 +79,9 @@ def labelled_rows(
     return kept, notes
 
 
-def feature_names(features: Dataset) -> tuple[str, ...]:
-    """The columns' names or, without any, their numbers from 0."""
-    return features.columns or tuple(map(str, range(features.p)))
+def feature_names(features: Dataset, columns: Iterable[int]) -> list[str]:
+    """The names of some columns or, where the table has none, their numbers from 0."""
+    return [features.columns[each] if features.columns else f"Column {each}" for each in columns]
 
 
 def read_classes(labels: Dataset, role: str) -> Classes:
@@ -102,10 +102,13 @@ def read_classes(labels: Dataset, role: str) -> Classes:
     return Classes(codes, names, None if text else values)
 
 
-def row_units(features: Dataset, groups: Dataset | None = None) -> tuple[Rows, list[str]]:
+def row_units(
+    features: Dataset, groups: Dataset | None = None, target: NDArray[Any] | None = None
+) -> tuple[Rows, list[str]]:
     """For each row the number, from 0, of the unit that no split may divide; and notes for the user.
 
-    A unit is a group, joined with any other that holds a repeat of one of its rows.
+    A unit is a group, joined with any other that holds a repeat of one of its rows. A numeric
+    `target` helps to recognise replicates.
     """
     units, notes = repeated_rows(features.values), []
     if repeats := features.n - int(units.max()) - 1:
@@ -115,7 +118,7 @@ def row_units(features: Dataset, groups: Dataset | None = None) -> tuple[Rows, l
     if groups is not None:
         given = np.unique(groups.column(), return_inverse=True)[1]
         return (_join(units, given) if repeats else given), notes
-    if share := near_repeats(features.values, units):
+    if share := near_repeats(features.values, units, target):
         notes.append(
             f"About {share:.0%} of the rows nearly repeat another row. If they are replicates of one sample, "
             "give 'groups': otherwise the measured error is too low."

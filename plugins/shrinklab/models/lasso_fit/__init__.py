@@ -16,7 +16,7 @@ _INPUTS = (
     tables.TARGET,
     tables.GROUPS,
     Input(
-        "sample_weights", "Sample weights", "A factor on each row's squared residual; they are not normalised.",
+        "sample_weights", "Sample weights", "A factor on each row's squared residual, used as given.",
         "column", advanced=True, rows_like="features",
     ),
     Input(

@@ -1,7 +1,7 @@
 """What a run keeps of its model, and using that on a new table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,11 @@ def column_ranges(values: Any) -> NDArray[np.float64]:
 def predict(run: Result, rows: Dataset, open_device: Callable[[], Device]) -> Dataset:
     state, used = run.state, run.arrays["selected"]
     coefficients = np.atleast_2d(run.arrays["coefficients"])
-    values, notes = _matched(rows, state, coefficients.shape[1], used)
+    notes: list[str] = []
+    if state["columns"] and rows.columns:
+        values = _by_name(rows, state, used, notes).astype(np.float64)
+    else:
+        values = _by_position(rows, state, coefficients.shape[1], used).astype(np.float64)
     stored, columns = (
         (values, slice(None)) if isinstance(values, np.ndarray) else (values.data, values.indices)
     )
@@ -59,43 +63,68 @@ def predict(run: Result, rows: Dataset, open_device: Callable[[], Device]) -> Da
     return Dataset(name, np.array(state["class_values"])[codes], heading, notes=tuple(notes))
 
 
-def _matched(rows: Dataset, state: Any, p: int, used: NDArray[np.intp]) -> tuple[Any, list[str]]:
-    """A float64 copy of the columns `used`, found by name where both tables have names."""
-    names = state["columns"]
-    if names is None or rows.columns is None:
+def _by_position(rows: Dataset, state: Any, p: int, used: NDArray[np.intp]) -> Any:
+    """The columns `used` of a table that has the model's columns in order, and perhaps its target."""
+    if rows.values.shape == (p, 1) and p > 1:
         # A vector is read as one column, but is meant as one row.
-        values = rows.dense().T if rows.values.shape == (p, 1) and p > 1 else rows.values
-        if values.shape[1] != p:
-            raise InputError(
-                f"{rows.name} has {rows.p:,} columns, but the model was fitted on {p:,}. Without names in both "
-                "tables, give the same columns in the same order.",
-                "features",
-            )
-        return values[:, used].astype(np.float64), []
-    places = {name: place for place, name in enumerate(rows.columns)}
-    notes, absent = [], set()
-    for column, levels in rows.indicators.items():
-        known = state["indicators"].get(column, ())
-        for level in set(known) - set(levels):
-            places[f"{column}={level}"] = places[f"{column}={levels[0]}"]
-            absent.add(f"{column}={level}")
-        if known and (new := [level for level in levels if level not in known]):
-            notes.append(
-                f"Training never saw {_listed(new)} in {column}, so it counts as none of the known levels."
-            )
-    if lacking := [name for name in names if name not in places]:
+        return rows.dense().T[:, used]
+    places = np.arange(rows.p)
+    if rows.p > p and rows.columns and rows.indicators:
+        text = {f"{column}={level}" for column, levels in rows.indicators.items() for level in levels}
+        places = places[[name not in text for name in rows.columns]]
+    elif rows.p == p + 1 and rows.origin and state["target_place"] is not None:
+        places = places[places != state["target_place"]]
+    if len(places) != p:
         raise InputError(
-            f"{rows.name} lacks {len(lacking):,} of the model's columns: {_listed(lacking)}. Add or rename them.",
+            f"{rows.name} has {rows.p:,} columns, but the model was fitted on {p:,}. "
+            "Without names in both tables, give the same columns in the same order.",
             "features",
         )
-    values = rows.values[:, [places[names[column]] for column in used]].astype(np.float64)
-    # A level that the new table lacks borrows a sibling's column times zero, which keeps its missing values.
-    present = np.array([names[column] not in absent for column in used], bool)
-    if isinstance(values, np.ndarray):
-        values *= present
+    return rows.values[:, places[used]]
+
+
+def _by_name(rows: Dataset, state: Any, used: NDArray[np.intp], notes: list[str]) -> Any:
+    names, places = state["columns"], {name: place for place, name in enumerate(rows.columns or ())}
+    rebuilt = {}
+    for column, known in state["indicators"].items():
+        if column in rows.indicators or column in places:
+            indicators = _indicators(rows, places, column, known, notes)
+            rebuilt |= {
+                f"{column}={level}": values for level, values in zip(known, indicators.T, strict=True)
+            }
+    if lacking := [name for name in names if name not in places and name not in rebuilt]:
+        problem = f"{rows.name} lacks {len(lacking):,} of the model's columns: {_listed(lacking)}."
+        raise InputError(" ".join([problem, "Add or rename them.", *rows.notes]), "features")
+    values = rows.values[:, [places.get(names[column], 0) for column in used]]
+    if rebuilt:
+        values = replace(rows, values=values).dense()
+        for place, column in enumerate(used):
+            values[:, place] = rebuilt.get(names[column], values[:, place])
+    return values
+
+
+def _indicators(
+    rows: Dataset, places: dict[str, int], column: str, known: list[str], notes: list[str]
+) -> NDArray[np.float64]:
+    """The 0/1 columns of the `known` levels, though the new table may have fewer or other ones."""
+    if column in rows.indicators:
+        levels = rows.indicators[column]
+        given = replace(
+            rows, values=rows.values[:, [places[f"{column}={level}"] for level in levels]]
+        ).dense()
+        missing = np.isnan(given[:, 0])
     else:
-        values.data *= present[values.indices]
-    return values, notes
+        # With no word among its entries, the column was read as numbers.
+        numbers = replace(rows, values=rows.values[:, [places[column]]]).column()
+        missing = np.isnan(numbers)
+        distinct = np.unique(numbers[~missing])
+        levels, given = tuple(f"{number:.15g}" for number in distinct), numbers[:, None] == distinct
+    loose = {level.strip().casefold(): level for level in known}
+    meant = [level if level in known else loose.get(level.strip().casefold()) for level in levels]
+    if new := [level for level, match in zip(levels, meant, strict=True) if match is None]:
+        notes.append(f"Training never saw {_listed(new)} in {column}, so it counts as no known level.")
+    same = np.array([[match == level for level in known] for match in meant], float).reshape(-1, len(known))
+    return np.where(missing[:, None], np.nan, given @ same)
 
 
 def _range_notes(values: Any, ranges: NDArray[np.float64], used: NDArray[np.intp], names: Any) -> list[str]:
@@ -114,8 +143,9 @@ def _range_notes(values: Any, ranges: NDArray[np.float64], used: NDArray[np.intp
         return []
     where = _listed([names[column] if names else column for column in used[columns]])
     return [
-        f"{len(rows):,} of {values.shape[0]:,} rows lie far outside the training range (rows {_listed(rows)}, "
-        f"counting from 0; columns {where}). Their predictions are doubtful: check the units and the columns' order."
+        f"{len(rows):,} of {values.shape[0]:,} rows lie far outside the training range "
+        f"(rows {_listed(rows)}, counting from 0; columns {where}). "
+        "Their predictions are doubtful: check the units and the order of the columns."
     ]
 
 

@@ -10,6 +10,8 @@ from shrinklab.models.lasso_fit.selection import Bootstrap, Curve
 from shrinklab.models.lasso_fit.validation import Study
 from shrinklab.solvers.paths import Floats, Rows
 
+_UNSURE = "given the uncertainty"
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -31,19 +33,22 @@ def assess(
     low, high = _widened(error, low, high, count)
     metrics = {"cv_error": error, "cv_error_low": low, "cv_error_high": high}
     metrics |= _class_metrics(study, bootstrap.shares, point)
-    verdict = f"With {kept}, expect {error:.1%} of new rows to be misclassified (95% interval {low:.1%} to {high:.1%})."
+    verdict = f"With {kept}, expect {error:.1%} of new rows to be misclassified"
+    verdict += f" (95% interval {low:.1%} to {high:.1%})."
     majority, guessing = metrics["majority_error"], 1 - 1 / len(problem.classes.names)
     if problem.balanced:
         balanced = bootstrap.estimate(losses, problem.choosing_weights)
-        better = _widened(*balanced, count)[1] < guessing
-        verdict += f" The balanced error of {balanced[0]:.1%} is {'better' if better else 'no better'}"
-        verdict += f" than the majority rule's {guessing:.1%}{'' if better else ', within that uncertainty'}."
+        verdict += f" The balanced error is {balanced[0]:.1%}, "
+        if _widened(*balanced, count)[1] < guessing:
+            verdict += f"against {guessing:.1%} for the majority rule."
+        else:
+            verdict += f"no better than the majority rule's {guessing:.1%}, {_UNSURE}."
     elif high >= majority:
-        verdict += f" That is no better than the majority rule ({majority:.1%}), within that uncertainty."
+        verdict += f" That is no better than the majority rule ({majority:.1%}), {_UNSURE}."
     else:
         verdict += f" The majority rule gets {majority:.1%} wrong."
     if not problem.balanced and majority < 0.7 * guessing and metrics["balanced_error"] > 1.5 * error + 0.05:
-        verdict += f" Small classes are mostly missed (balanced error {metrics['balanced_error']:.0%}): try balancing."
+        verdict += " Small classes are missed far more often: try balancing the classes."
     return Assessment(metrics, verdict)
 
 
@@ -54,13 +59,13 @@ def _regression(problem: Problem, error: float, low: float, high: float, kept: s
     if variance == 0:
         return Assessment(metrics, "The target is constant, so there is nothing to predict.")
     metrics["r2"] = 1 - error / variance
-    verdict = f"With {kept}, expect an RMSE of {error**0.5:.3g} on new rows (95% interval {low**0.5:.3g} to {high**0.5:.3g})."
+    verdict = f"With {kept}, expect an RMSE of {error**0.5:.3g} on new rows"
+    verdict += f" (95% interval {low**0.5:.3g} to {high**0.5:.3g})."
     if high >= variance:
-        return Assessment(
-            metrics,
-            f"{verdict} That is no better than predicting the mean ({variance**0.5:.3g}), within that uncertainty.",
-        )
-    return Assessment(metrics, f"{verdict} Predicting the mean gives {variance**0.5:.3g}.")
+        verdict += f" That is no better than predicting the mean ({variance**0.5:.3g}), {_UNSURE}."
+    else:
+        verdict += f" Predicting the mean gives {variance**0.5:.3g}."
+    return Assessment(metrics, verdict)
 
 
 def _class_metrics(study: Study, shares: Floats, point: int) -> dict[str, float]:

@@ -134,19 +134,23 @@ class _Experiment:
         error = np.average(self.problem.losses(single.scores)[:, 0], weights=self.problem.choosing_weights)
         yield from plots.prediction_plots(self.problem, single.scores[:, 0], single.centres)
         yield Verdict(
-            f"Lambda {fitted.lam:.3g} keeps {fitted.kept}. Its held-out {plots.error_name(self.problem).lower()} is "
-            f"{error:.3g}, against {curve.errors[curve.minimum]:.3g} at the minimum."
+            f"Lambda {fitted.lam:.3g} keeps {fitted.kept}. "
+            f"Its held-out {plots.error_name(self.problem).lower()} is {error:.3g}, "
+            f"against {curve.errors[curve.minimum]:.3g} at the minimum."
         )
 
     def _find_units(self) -> Iterator[Update]:
         yield Progress(0, "Looking for repeated rows")
-        self.units, notes = row_units(self.problem.features, self.problem.groups)
+        problem = self.problem
+        self.units, notes = row_units(
+            problem.features, problem.groups, None if problem.classes else problem.observed
+        )
         yield from map(Note, notes)
 
     def _study(self) -> Study:
         if not self.units.any():
             raise InputError(
-                "Cross-validation needs two rows or groups that differ, and there is one. Give more, or set lam.",
+                "Cross-validation needs at least two different rows or groups. Give more, or set lam.",
                 "features" if self.problem.groups is None else "groups",
             )
         count = self.problem.features.n if self.params.leave_one_out else self.params.folds
@@ -208,11 +212,11 @@ class _Experiment:
     def _search_notes(self, study: Study, curve: Curve, point: int) -> Iterator[str]:
         rule = "the least error" if self.params.rule == "minimum" else "the one-standard-error rule"
         yield (
-            f"Lambda was chosen by {rule} in {len(study.folds):,} folds. The curve shows {curve.errors[point]:.3g} "
-            "there; the reported error also allows for having chosen that point."
+            f"Lambda was chosen by {rule} in {len(study.folds):,} folds. "
+            f"The curve shows {curve.errors[point]:.3g} there; the reported error allows for that choice."
         )
         if unfinished := int(np.isnan(curve.errors).sum()):
-            yield f"{unfinished} lambdas were not solved to tol in every fold and could not be chosen. Raise iterations."
+            yield f"{unfinished} lambdas are unfinished in some fold and were not chosen. Raise iterations."
         if point == len(curve.lams) - 1 and point and curve.lams[point]:
             yield (
                 "The best lambda is the smallest tried, where the fit had all but stopped changing."
@@ -225,15 +229,13 @@ class _Experiment:
             return
         work = stability(self.solver, self.problem, self.units, lam, self.resamples, self.halving)
         found = yield from _reporting(work, start, end, "Refitting on half-samples")
-        names, stable = feature_names(self.problem.features), found.stable
+        stable = found.stable
         yield Metrics({"stable": len(stable)})
         yield plots.stability_chart(self.problem, found)
         yield from plots.coefficient_plots(fitted, found)
-        listed = ", ".join(names[each] for each in stable[:8]) + (", ..." if len(stable) > 8 else "")
-        listed = listed if self.problem.features.columns else f"columns {listed} (from 0)"
-        yield Note(
-            f"Kept in at least {STABLE:.0%} of half-samples: {listed if len(stable) else 'no feature'}."
-        )
+        listed = ", ".join(feature_names(self.problem.features, stable[:8]))
+        listed += f" and {len(stable) - 8:,} more" if len(stable) > 8 else ""
+        yield Note(f"Kept in at least {STABLE:.0%} of half-samples: {listed or 'no feature'}.")
         yield Checkpoint({"stability": found.shares})
 
 

@@ -39,7 +39,7 @@ class FitParams(Params):
     )  # fmt: skip
     threshold: float = param(
         0.0, "Threshold",
-        "With two classes, a row is called positive above this score. Scores aim at −1 and +1; lower finds more.",
+        "Of two classes, the positive one is called above this score. Scores aim at −1 and +1.",
         advanced=True, when=_CLASSIFYING,
     )  # fmt: skip
     lams: tuple[float, ...] | None = param(
@@ -52,8 +52,8 @@ class FitParams(Params):
     )
     intercept: bool = param(True, "Intercept", "Fit an unpenalised constant term.", advanced=True)
     standardize: bool = param(
-        True, "Standardise", "Scale columns to unit variance inside each fold. Coefficients keep the data's units.",
-        advanced=True,
+        True, "Standardise",
+        "Scale columns to unit variance inside each fold. Coefficients keep the data's units.", advanced=True,
     )  # fmt: skip
     positive: bool = param(False, "Positive coefficients", "Allow no negative coefficient.", advanced=True)
     l1_ratio: float = param(
@@ -61,12 +61,12 @@ class FitParams(Params):
         "features together.", advanced=True, ge=1e-3, le=1,
     )  # fmt: skip
     adaptive: bool = param(
-        False, "Adaptive", "Divide each penalty by the size of a ridge coefficient, so large effects shrink less.",
-        advanced=True,
+        False, "Adaptive",
+        "Divide each penalty by the size of a ridge coefficient, so large ones shrink less.", advanced=True,
     )  # fmt: skip
     resamples: int | None = param(
-        None, "Stability resamples", "Half-samples for stability selection; 0 skips it. Automatic is 100, unless "
-        "the table is large or lambdas are given.", advanced=True, ge=0, le=10_000,
+        None, "Stability resamples", "Half-samples for stability selection; 0 skips it. "
+        "Automatic is 100, unless the table is large or lambdas are given.", advanced=True, ge=0, le=10_000,
     )  # fmt: skip
     permutations: int = param(
         0, "Permutations", "Repeat the cross-validation on this many shuffled targets, for a p-value.",

@@ -47,7 +47,7 @@ def curve_chart(problem: Problem, curve: Curve, lam: float | None = None) -> Cha
 def path_chart(
     problem: Problem, paths: Sequence[Path], deviations: Floats, lam: float | None = None
 ) -> Chart:
-    names, lams = feature_names(problem.features), paths[0].lams
+    lams = paths[0].lams
     effects = np.hstack([path.values * deviations[path.columns] for path in paths])
     owners = np.concatenate([np.full(len(path.columns), output) for output, path in enumerate(paths)])
     columns = np.concatenate([path.columns for path in paths])
@@ -62,7 +62,7 @@ def path_chart(
         label = "Others" if len(order) <= _NAMED + _GREY else f"The next {_GREY}"
         series.append(Series(label, np.tile(np.append(lams, np.nan), len(rest)), apart, color=-1))
     for color, place in enumerate(order[:_NAMED]):
-        label = names[columns[place]] if problem.features.columns else f"Column {columns[place]}"
+        (label,) = feature_names(problem.features, [columns[place]])
         if problem.classes and len(paths) > 1:
             label += f" ({problem.classes.names[owners[place]]})"
         series.append(Series(label, lams, effects[:, place], color=color))
@@ -113,20 +113,20 @@ def prediction_plots(problem: Problem, scores: Floats, centres: Floats | None) -
 
 def coefficient_plots(fitted: Fitted, stability: Stability | None = None) -> Iterator[Plot]:
     problem, coefficients = fitted.problem, fitted.coefficients
-    names, effects = feature_names(problem.features), coefficients * fitted.deviations
+    effects = coefficients * fitted.deviations
     listed = fitted.selected if stability is None else np.union1d(fitted.selected, stability.stable)
     listed = listed[np.argsort(-np.abs(effects[:, listed]).max(axis=0), kind="stable")]
     several = problem.classes.names if problem.classes and len(coefficients) > 1 else ()
     headings = [f"Coefficient ({name})" for name in several] or ["Coefficient"]
     columns: dict[str, Floats | Sequence[str]] = {
-        "Feature": ["(intercept)", *(names[each] for each in listed)]
+        "Feature": ["(intercept)", *feature_names(problem.features, listed)]
     }
     for heading, model, row in zip(headings, fitted.models, coefficients, strict=True):
         columns[heading] = np.append(model.intercepts, row[listed])
     columns["Effect"] = np.append(np.nan, np.abs(effects[:, listed]).max(axis=0))
     if stability is not None:
         columns["Stability"] = np.append(np.nan, stability.shares[listed])
-    caption = "Coefficients are in the data's own units. Effect is their size per standard deviation of the feature."
+    caption = "Coefficients are in the data's own units. Effect is the size per standard deviation."
     yield Table("coefficients", "Coefficients", columns, tab="Coefficients", caption=caption)
     if (along := _positions(problem)) is not None:
         stems = [
@@ -147,7 +147,10 @@ def stability_chart(problem: Problem, stability: Stability) -> Chart:
     caption = (
         f"How often a feature is kept in {stability.resamples} half-samples at lambda {stability.lam:.3g}."
     )
-    share, marks = Axis("Share of half-samples", limits=(0, 1.05)), (Mark("y", STABLE, "stable"),)
+    share, marks = (
+        Axis("Share of half-samples", limits=(0, 1.05)),
+        (Mark("y", STABLE, f"Stable ({STABLE:g})"),),
+    )
     if (along := _positions(problem)) is not None:
         kept = stability.shares > 0
         series: tuple[Series, ...] = (
@@ -156,23 +159,25 @@ def stability_chart(problem: Problem, stability: Stability) -> Chart:
         )
         caption += " Neighbours in a spectrum stand in for each other, so trust regions."
         return Chart("stability", "Stability", series, along[1], share, marks=marks, caption=caption)
-    names, top = feature_names(problem.features), np.argsort(-stability.shares, kind="stable")[:_BARS]
+    top = np.argsort(-stability.shares, kind="stable")[:_BARS]
     series = (Series("", np.arange(len(top)), stability.shares[top], "bars"),)
-    features = Axis("Feature", names=tuple(names[each] for each in top))
+    features = Axis("Feature", names=tuple(feature_names(problem.features, top)))
     return Chart("stability", "Stability", series, features, share, marks=marks, caption=caption)
 
 
 def permutation_chart(problem: Problem, errors: Floats, observed: float) -> Chart:
     counts, edges = np.histogram(errors[np.isfinite(errors)], 20)
+    bars = Series("", (edges[1:] + edges[:-1]) / 2, counts, "bars")
+    least = Axis(f"Least {error_name(problem).lower()}", limits=_around(observed, *edges))
     return Chart(
-        "permutations", "Permutation test", (Series("", (edges[1:] + edges[:-1]) / 2, counts, "bars"),),
-        Axis(f"Least {error_name(problem).lower()}", limits=_around(observed, *edges)), Axis("Shuffled targets"),
-        marks=(Mark("x", observed, "real target"),), caption="What cross-validation finds when there is nothing to find.",
+        "permutations", "Permutation test", (bars,), least, Axis("Shuffled targets"),
+        marks=(Mark("x", observed, "The real target"),),
+        caption="What cross-validation finds when there is nothing to find.",
     )  # fmt: skip
 
 
 def _mark(lam: float | None) -> tuple[Mark, ...]:
-    return (Mark("x", lam, f"{lam:.3g}"),) if lam else ()
+    return (Mark("x", lam, f"λ = {lam:.3g}"),) if lam else ()
 
 
 def _around(*values: float) -> tuple[float, float]:

@@ -175,7 +175,7 @@ def _class_notes(problem: Problem, classes: Classes) -> list[str]:
     notes, names, params = [], classes.names, problem.params
     if params.task == "auto" and classes.values is not None:
         notes.append(
-            f"The target's {len(names)} values are taken as classes. If they are amounts, set task to regression."
+            f"The target's {len(names)} values are taken as classes. For amounts, set task to regression."
         )
     positive = problem.decision.positive
     if len(names) == 2:
