@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from shrinklab.sdk import Input, InputError
 from shrinklab.ui.background import in_background
+from shrinklab.ui.exporting import ExportDialog
 from shrinklab.ui.importing.choices import Choices, afresh, holds_a_value_a_row, offered_roles
 from shrinklab.ui.importing.controls import Controls
 from shrinklab.ui.importing.drafts import Attempt, Draft, Drafter, Imported
@@ -129,6 +130,8 @@ class ImportDialog(QDialog):
         self.preview.picked.connect(self._pick_column)
         self.preview.categorised.connect(self._switch_categories)
         self.rows_plot, self.side_plot = PlotView(self), PlotView(self)
+        for view in (self.rows_plot, self.side_plot):
+            view.export_requested.connect(self._export_figure)
         self._plots = QFrame()
         self._plots.setProperty("role", "sheet")
         row = self._plot_box = QHBoxLayout(self._plots)
@@ -212,6 +215,11 @@ class ImportDialog(QDialog):
         self.notes.setToolTip(tip("\n".join(notes)))
         self.summary.setText("" if draft.error else "     ".join(map(self._describe, draft.imported)))
         self.import_button.setEnabled(not draft.error)
+
+    def _export_figure(self) -> None:
+        view = self.sender()
+        if isinstance(view, PlotView) and view.plot:
+            ExportDialog(self, [view.plot], {view.plot.id: view.view}, view.plot).open()
 
     def _describe(self, item: Imported) -> str:
         title = self._roles[item.role].title if item.role else item.dataset.name.rpartition("::")[2]

@@ -175,7 +175,7 @@ class Document:
             yield
         except _Cancelled as stop:
             raise stop.__cause__ or stop from None
-        except InputError:
+        except (InputError, ImportError):
             raise
         except MemoryError as error:
             raise InputError(f"{self.name} does not fit in memory. {error}".strip()) from error

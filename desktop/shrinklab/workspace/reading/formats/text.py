@@ -24,6 +24,7 @@ from shrinklab.workspace.reading.formats.layout import (
     split_rows,
 )
 from shrinklab.workspace.reading.formats.streams import plain_lines, read_text
+from shrinklab.workspace.reading.options import ImportOptions
 from shrinklab.workspace.reading.tables import Table
 from shrinklab.workspace.reading.wording import counted, listed, quoted
 
