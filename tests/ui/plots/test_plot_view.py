@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -198,3 +199,12 @@ def test_a_large_plot_that_was_replaced_never_lands(show, qtbot):
     view.set_plot(PLOTS["loss"])
     qtbot.wait(200)
     assert view.canvas.shown.raster is None
+
+
+@pytest.mark.parametrize("plot", PLOTS.values(), ids=PLOTS)
+def test_any_depth_of_zoom_can_be_drawn(show, plot):
+    view = show(plot)
+    for steps in (40, 40, 40, -400, -400) if view.canvas else ():
+        wheel(view, QPoint(300, 200), steps)
+        view.grab()
+    assert View.from_json(json.loads(json.dumps(view.view.to_json(), allow_nan=False))) == view.view

@@ -70,6 +70,11 @@ def test_hiding_a_curve_refits_the_range_and_keeps_the_others_colours():
     assert [shape.look.place for shape in scene.shapes] == [1]
 
 
+def test_an_unlabelled_series_hides_with_its_partner():
+    series = (Series("a", X, X, color=2), Series("", X, X, "bars", color=2), Series("", X, X))
+    assert View(hidden=("a",)).shown(series) == [series[2]]
+
+
 @pytest.mark.parametrize("direction", [1, -1])
 def test_thinning_keeps_spikes_and_gaps_and_zooming_restores_every_point(direction):
     y = np.random.default_rng(0).normal(size=200_000)

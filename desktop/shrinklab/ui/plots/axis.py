@@ -1,12 +1,12 @@
 """An axis for pyqtgraph that draws a Scale."""
 
 import math
-from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPalette
 
+from shrinklab.ui.plots.painting import guarded
 from shrinklab.workspace.figures.scales import Scale, Ticks
 
 _TICK, _PAD = 4, 4
@@ -61,7 +61,8 @@ class ScaleItem(pg.AxisItem):  # type: ignore[misc]
             box |= view.mapRectToItem(self, view.boundingRect())
         return box.adjusted(-120, -12, 40, 12)
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         box, (low, high) = QRectF(self.rect()), sorted(self.range)
         if not high > low:
             return

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPalette, QPen, QTransform
 from PySide6.QtWidgets import QGraphicsPathItem
 
+from shrinklab.ui.plots.painting import guarded
 from shrinklab.ui.plots.pens import SYMBOL_CODES, is_dark, line_pen, paint_color, symbol_size
 from shrinklab.workspace.figures.palette import color_table
 from shrinklab.workspace.figures.scales import Floats, Scale
@@ -44,7 +45,8 @@ class Overlay(_Layer):
             self._ring = at
             self.update()
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         to_pixels, ink = painter.transform(), self._colors.text().color()
         box = to_pixels.mapRect(self.boundingRect())
         painter.resetTransform()
@@ -61,7 +63,9 @@ class Overlay(_Layer):
         font.setPixelSize(max(round(size), 1))
         painter.setFont(font)
         for caption in self._scene.captions if size else ():
-            at, room = to_pixels.map(QPointF(caption.x, caption.y)), caption.width * units[0]
+            at, room = to_pixels.map(QPointF(caption.x, caption.y)), min(caption.width * units[0], 2000)
+            if not box.contains(at):
+                continue
             text = painter.fontMetrics().elidedText(
                 caption.text, Qt.TextElideMode.ElideRight, int(1.1 * room)
             )
@@ -80,12 +84,13 @@ class Curve(pg.PlotCurveItem):  # type: ignore[misc]
     passes = 1
     """A hairline is drawn this often, a pixel apart, to keep its weight on a fine screen."""
 
-    def paint(self, painter: QPainter, *arguments: Any) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         to_pixels = painter.transform()
         for index in range(self.passes):
             shift = index / self.passes
             painter.setTransform(to_pixels * QTransform.fromTranslate(shift, shift))
-            super().paint(painter, *arguments)
+            super().paint(painter, None, None)
 
 
 class Cloud(_Layer):
@@ -99,7 +104,8 @@ class Cloud(_Layer):
         self._points, self._pen = (x, y), pen
         self.update()
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         to_pixels, (x, y) = painter.transform(), self._points
         painter.resetTransform()
         painter.setPen(self._pen)
@@ -152,9 +158,10 @@ class RasterItem(pg.ImageItem):  # type: ignore[misc]
         super().__init__(axisOrder="row-major")
         self.setZValue(-1)
 
-    def paint(self, painter: QPainter, *arguments: Any) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         scale = painter.deviceTransform()
         painter.setRenderHint(
             QPainter.RenderHint.SmoothPixmapTransform, max(abs(scale.m11()), abs(scale.m22())) < 1.5
         )
-        super().paint(painter, *arguments)
+        super().paint(painter, None, None)

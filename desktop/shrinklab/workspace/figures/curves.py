@@ -20,7 +20,7 @@ _BAND_OPACITY = 0.2
 
 
 def chart_scene(chart: Chart, view: View, columns: int) -> Scene:
-    shown = [series for series in chart.series if series.label not in view.hidden]
+    shown = view.shown(chart.series)
     marks = [mark for mark in chart.marks if mark.label not in view.hidden]
     xs = [series.x for series in shown]
     xs += [_bar_ends(series, chart.x.log if view.x_log is None else view.x_log) for series in shown]
@@ -42,11 +42,12 @@ def chart_scene(chart: Chart, view: View, columns: int) -> Scene:
 def with_series(scene: Scene, all_series: Sequence[Series], view: View, columns: int) -> Scene:
     """The scene with these series drawn on it, for a plot about `columns` pixels wide."""
     traces, legend = [], dict[str, Entry]()
-    bars = [series for series in all_series if series.style == "bars" and series.label not in view.hidden]
+    shown = set(view.shown(all_series))
+    bars = [series for series in all_series if series.style == "bars" and series in shown]
     # Bars over names stand side by side; histograms lie over one another.
     opacity = 0.85 if scene.x.names is not None or len(bars) < 2 else 0.5
     for index, series in enumerate(all_series):
-        look, hidden = _look(series, index), series.label in view.hidden
+        look, hidden = _look(series, index), series not in shown
         if series.label:
             banded = _BAND_OPACITY if series.low is not None and series.style in _LINES else 0
             patch = opacity if series.style == "bars" else banded

@@ -121,7 +121,8 @@ def _cell_axis(axis: Axis, values: NDArray[Any], log: bool | None) -> tuple[Scal
     """The scale, the index that sorts the cells along it, and their edges, which lie half way between."""
     scale = fit_scale(axis, [values], log)
     at = scale.positions(values)
-    order = slice(None) if (at[1:] >= at[:-1]).all() else np.argsort(at)
+    known = np.isfinite(at)
+    order = slice(None) if known.all() and (at[1:] >= at[:-1]).all() else np.argsort(at)[: known.sum()]
     at = at[order]
     if len(at) > 1 and at[0] < at[-1]:
         middles = (at[1:] + at[:-1]) / 2

@@ -36,7 +36,7 @@ def read_at(plot: Drawing, scene: Scene, x: float, y: float, pixel: tuple[float,
         near = np.flatnonzero(np.abs(trace.x - x) < _REACH * pixel[0])
         rise = trace.y[near] - y
         if trace.series.style in ("bars", "stems") and not scene.y.log:
-            rise = np.where(rise * y > 0, np.minimum(np.abs(rise), 5 * pixel[1]), rise)
+            rise = np.where(rise * np.sign(y) > 0, np.minimum(np.abs(rise), 5 * pixel[1]), rise)
         distances = np.nan_to_num(np.hypot((trace.x[near] - x) / pixel[0], rise / pixel[1]), nan=np.inf)
         if near.size and distances.min() < best:
             best, found = distances.min(), (trace, int(near[distances.argmin()]))

@@ -54,9 +54,10 @@ class Scale:
         return float(10 ** min(max(position, -300), 300) if self.log else position)
 
     def text(self, value: float) -> str:
+        value = float(value)
         if self.names is not None and math.isfinite(value) and 0 <= round(value) < len(self.names):
             return self.names[round(value)]
-        return format_number(float(value))
+        return format_number(value)
 
     def showing(self, values: Span | None) -> "Scale":
         """The scale with these values at its ends, if they make a range on it."""

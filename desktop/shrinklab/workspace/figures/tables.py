@@ -41,7 +41,7 @@ def columns_of(plot: Plot, view: View) -> list[Column]:
         order = row_order(plot, view)
         return [(name, _array(values)[order]) for name, values in plot.columns.items()]
     if isinstance(plot, Chart):
-        return _chart_columns(plot, [series for series in plot.series if series.label not in view.hidden])
+        return _chart_columns(plot, view.shown(plot.series))
     if isinstance(plot, HeatMap):
         corner = " \\ ".join(filter(None, (plot.y.label, plot.x.label)))
         headings = map(str, _named(plot.x_values, plot.x.names).tolist())
@@ -104,13 +104,20 @@ def _array(values: NDArray[Any] | Sequence[str]) -> NDArray[Any]:
 def _named(values: NDArray[Any], names: Sequence[str] | None) -> NDArray[Any]:
     if names is None:
         return np.asarray(values)
-    return _array([names[round(at)] if -0.5 < at < len(names) - 0.5 else str(at) for at in values])
+    return _array(
+        [names[round(at)] if -0.5 < at < len(names) - 0.5 else str(at) for at in map(float, values)]
+    )
 
 
 def _chart_columns(chart: Chart, shown: Sequence[Series]) -> list[Column]:
     """A column for each curve if they share their x values, and otherwise a row for each point."""
     x_name, y_name = chart.x.label or "x", chart.y.label or "y"
-    names = [s.label or (y_name if len(shown) == 1 else f"{y_name} {i + 1}") for i, s in enumerate(shown)]
+    paired = {s.color: s.label for s in shown if s.label and s.color is not None}
+    names = [
+        s.label or (f"{paired[s.color]} ({s.style})" if s.color in paired else f"{y_name} {i + 1}")
+        for i, s in enumerate(shown)
+    ]
+    names = [y_name] if len(shown) == 1 and not shown[0].label else names
     if all(np.array_equal(series.x, shown[0].x) for series in shown):
         columns = [(x_name, _named(shown[0].x if shown else np.empty(0), chart.x.names))]
         for name, series in zip(names, shown, strict=True):

@@ -1,8 +1,10 @@
 """How a plot is being looked at, and how its figure is to be printed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
+
+from shrinklab.sdk.plots import Series
 
 ONE_COLUMN = 85.0
 TWO_COLUMNS = 175.0
@@ -22,6 +24,15 @@ class View:
     sort: str | None = None
     """The heading by which a table is sorted."""
     descending: bool = False
+
+    def shown(self, all_series: Sequence[Series]) -> list[Series]:
+        """A series without a label is hidden with the labelled one whose colour it was given."""
+        colors = {each.color for each in all_series if each.label in self.hidden} - {None}
+        return [
+            each
+            for each in all_series
+            if (each.label not in self.hidden if each.label else each.color not in colors)
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """The changed fields, ready for `json.dumps`."""
