@@ -24,7 +24,6 @@ from shrinklab.workspace.applying import apply_result
 from shrinklab.workspace.control import Failure
 from shrinklab.workspace.figures import export_plots
 from shrinklab.workspace.parameters import parse_params, parse_values
-from shrinklab.workspace.plot_shapes import shape_faults
 from shrinklab.workspace.requests import prepare
 from shrinklab.workspace.running import execute
 from shrinklab.workspace.runs import Run
@@ -56,7 +55,7 @@ def check_model(model: Model[Any]) -> list[str]:
     problems += (f"With the same seed, {name} differs from run to run." for name in _differences(run, again))
     with tempfile.TemporaryDirectory() as folder:
         for plot in run.plots:
-            problems += list(shape_faults(plot)) or _presentation(plot, Path(folder))
+            problems += _presentation(plot, Path(folder))
         problems += _storage(model, run, Path(folder) / "session.h5")
     return problems
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from shrinklab.ui.labels import label
@@ -87,6 +87,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         x = near.x() + 14 if near.x() + 14 + width < self.width() else near.x() - 14 - width
         y = near.y() - 10 - height if near.y() > 10 + height else near.y() + 18
         self.readout.move(max(min(x, self.width() - width), 0), min(y, self.height() - height))
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        if self.hasFocus() and self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange):
+            painter.setPen(self.palette().highlight().color())
+            painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

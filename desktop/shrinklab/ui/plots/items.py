@@ -110,12 +110,12 @@ class Cloud(_Layer):
         painter.resetTransform()
         painter.setPen(self._pen)
         x, y = x * to_pixels.m11() + to_pixels.dx(), y * to_pixels.m22() + to_pixels.dy()
-        painter.drawPointsNp(x.clip(-9, 1e4), y.clip(-9, 1e4))
+        painter.drawPointsNp(x.clip(-9, 1e4), y.clip(-9, 1e4))  # type: ignore[arg-type]
 
 
 def item_type(shape: Shape) -> type:
     if shape.kind == "dots":
-        return Cloud if len(shape.x) > 8000 else pg.ScatterPlotItem  # type: ignore[no-any-return]
+        return Cloud if len(shape.x) > 8000 else pg.ScatterPlotItem
     return Curve if shape.kind == "line" else QGraphicsPathItem
 
 

@@ -18,7 +18,7 @@ class Legend(QListWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._entries: tuple[Entry, ...] = ()
-        self._colors = 0
+        self._look, self._fitted_width = (0, 0.0), 0
         self.setAccessibleName("Legend")
         self.setAccessibleDescription("Space hides or shows a curve.")
         self.setFont(small_font(self))
@@ -36,9 +36,10 @@ class Legend(QListWidget):
 
     def set_entries(self, entries: tuple[Entry, ...]) -> None:
         palette = self.palette()
-        if (entries, palette.cacheKey()) == (self._entries, self._colors):
+        look = (palette.cacheKey(), self.devicePixelRatioF())
+        if (entries, look) == (self._entries, self._look):
             return
-        self._entries, self._colors = entries, palette.cacheKey()
+        self._entries, self._look = entries, look
         while self.count() > len(entries):
             self.takeItem(self.count() - 1)
         for row, entry in enumerate(entries):
@@ -70,8 +71,8 @@ class Legend(QListWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self.property("fitted") != self.width():
-            self.setProperty("fitted", self.width())
+        if self._fitted_width != self.width():
+            self._fitted_width = self.width()
             self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

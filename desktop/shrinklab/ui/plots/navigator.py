@@ -55,6 +55,8 @@ class Navigator(QObject):
             return self.plot is not None and self._key(event, self._canvas.shown)
         if event.type() in (QEvent.Type.Leave, QEvent.Type.FocusOut):
             self._canvas.show_readout(None)
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self._canvas.viewport().update()
         return False
 
     @property

@@ -152,10 +152,8 @@ class PlotView(QWidget):
             action.setChecked(bool(scale and scale.log))
         self._show_all.setVisible(bool(self._view.hidden))
         self._sort.setVisible(is_table)
-        if is_table != self.property("table"):
-            self.setProperty("table", is_table)
-            self._copy_figure_action.setShortcut(QKeySequence("" if is_table else "Ctrl+C"))
-            self._copy_numbers_action.setShortcut(QKeySequence("Ctrl+C" if is_table else "N"))
+        self._copy_figure_action.setShortcut(QKeySequence("" if is_table else "Ctrl+C"))
+        self._copy_numbers_action.setShortcut(QKeySequence("Ctrl+C" if is_table else "N"))
         for action, button in self._buttons.items():
             roomy = self.width() > 330 or action is self.reset_action
             button.setVisible(roomy and action.isVisible() and action.isEnabled())
@@ -223,7 +221,8 @@ class PlotView(QWidget):
         self._view = replace(
             view, x_range=x if along_x else view.x_range, y_range=y if along_y else view.y_range
         )
-        self._draw() if scene.thinned or self.busy else self._update_commands()
+        # Which points of a curve are drawn depends on the zoom; pictures only need moving.
+        self._draw() if scene.traces or self.busy else self._update_commands()
         self.view_changed.emit()
 
     def _toggle_x_log(self) -> None:
@@ -266,8 +265,8 @@ class PlotView(QWidget):
         super().resizeEvent(event)
         self._update_commands()
 
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
-            # The children get the new palette after this widget does.
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange):
+            # The children learn of the change after this widget does.
             QTimer.singleShot(0, self, self._draw)
+        return super().event(event)

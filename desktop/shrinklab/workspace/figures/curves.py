@@ -65,10 +65,7 @@ def with_series(scene: Scene, all_series: Sequence[Series], view: View, columns:
             # The head of a stem must show around a point that lies on it, such as a recovered value.
             covered = trace.series.style == "stems" and any(each.series.style == "points" for each in traces)
             shapes += _points(trace, scene, columns, 1.7 if covered else 1)
-    thinned = any(len(trace.x) > columns for trace in traces)
-    return replace(
-        scene, shapes=_merged(shapes), legend=tuple(legend.values()), traces=tuple(traces), thinned=thinned
-    )
+    return replace(scene, shapes=_merged(shapes), legend=tuple(legend.values()), traces=tuple(traces))
 
 
 def _with_marks(scene: Scene, marks: Sequence[Mark], view: View) -> Scene:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# The hues stay apart under the common kinds of colour blindness, and the first four also in grey.
+# The hues stay apart with red-green colour blindness, and the first four also in grey.
 _ON_LIGHT = ("#1f5fa8", "#e69f00", "#009e73", "#701a45", "#6fbdeb", "#c74400", "#9a6fe0", "#b5c96a")
 _ON_DARK = ("#4f93ea", "#f5b83d", "#2fc79b", "#d9588a", "#b5e0fa", "#e8641b", "#c3a0f0", "#e4efa0")
 GREY = -1

@@ -23,6 +23,7 @@ from shrinklab.workspace.figures.view import FigureStyle, View
 
 _MARKERS = dict(zip(SYMBOLS, "os^DvP*", strict=True))
 _MOST_ENTRIES = 30
+_MOST_VECTOR_DOTS = 20_000
 
 
 def scene_figure(plot: Drawing, view: View, style: FigureStyle) -> Figure:
@@ -93,7 +94,10 @@ def _draw(axes: Axes, scene: Scene, style: FigureStyle) -> None:
         if shape.kind == "fill":
             _fill(axes, shape)
         elif shape.kind == "dots":
-            axes.plot(shape.x, shape.y, ls="none", **_symbol(shape.look, size * shape.weight))
+            heavy = len(shape.x) > _MOST_VECTOR_DOTS
+            axes.plot(
+                shape.x, shape.y, ls="none", rasterized=heavy, **_symbol(shape.look, size * shape.weight)
+            )
         else:
             marked = _symbol(_marked(shape.look), size) if style.symbols and not shape.look.symbol else {}
             if marked and any(entry.line and entry.look == shape.look for entry in scene.legend):

@@ -105,8 +105,6 @@ class Scene:
     captions: tuple[Caption, ...] = ()
     pictures: bool = False
     """No axes are drawn, and pixels are square."""
-    thinned: bool = False
-    """Points were left out that a closer zoom would show."""
 
 
 def caption_size(
