@@ -51,7 +51,9 @@ LASSO = {
         ],
     ),
     "unequal": (
-        Mixture(np.array([np.zeros(200), spike(200, 20, 3)]), np.array([np.ones(200), np.linspace(0.5, 3, 200)])),
+        Mixture(
+            np.array([np.zeros(200), spike(200, 20, 3)]), np.array([np.ones(200), np.linspace(0.5, 3, 200)])
+        ),
         (300, 100),
         True,
         [

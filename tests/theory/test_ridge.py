@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+from shrinklab.solvers.settings import complete
 from shrinklab.theory.losses import Huber, Logistic, SquaredHinge
 from shrinklab.theory.mixtures import FactorMixture, Mixture
 from shrinklab.theory.regression import Regression, predict_regression
@@ -9,7 +10,6 @@ from shrinklab.theory.resolvents import Dense, banded, resolvent
 from shrinklab.theory.ridge import RidgeTheory, training
 from shrinklab.theory.scores import Scores, normal_points, square_root
 from shrinklab.theory.softmax import Softmax
-from shrinklab.theory.steps import finish
 from tests.theory.cases import CASE_A, FOUR_CLASSES, block, split, toeplitz
 
 
@@ -19,7 +19,7 @@ def close(expected, tolerance=2e-4):
 
 def solve_case_a(loss, lam, intercept=False):
     theory = RidgeTheory(resolvent(CASE_A), loss, intercept)
-    return finish(theory.solve(*split((80, 120)), np.array([lam])))
+    return complete(theory.solve(*split((80, 120)), np.array([lam])))
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,10 @@ QUANTILES = (np.arange(2000) + 0.5) / 2000
 def test_robust_regression_matches_reference_values(loss, noise, lam, intercept, expected):
     values, vectors = np.linalg.eigh(toeplitz(0.5))
     problem = Regression(values, block(1, 16, 0.5) @ vectors, noise)
-    found = finish(predict_regression(problem, loss, intercept, np.array([400]), np.array([lam])))
-    assert (found.estimation_error.item(), found.excess_error.item(), found.intercept.item()) == close(expected)
+    found = complete(predict_regression(problem, loss, intercept, np.array([400]), np.array([lam])))
+    assert (found.estimation_error.item(), found.excess_error.item(), found.intercept.item()) == close(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,14 +98,27 @@ def test_robust_regression_matches_reference_values(loss, noise, lam, intercept,
 )
 def test_softmax_matches_reference_values(native_device, lams, intercept, accuracies):
     theory = RidgeTheory(resolvent(FOUR_CLASSES), Softmax(native_device), intercept, np.array(lams), 1e-4)
-    found = finish(theory.solve(*split((80, 60, 40, 20)), np.ones(1)))
+    found = complete(theory.solve(*split((80, 60, 40, 20)), np.ones(1)))
     confusion = found.scores[0].confusion()
     assert found.converged.all()
     assert np.diag(confusion) == close(accuracies, 1e-3)
     if intercept:
         assert found.intercept[0] == pytest.approx([1.14, 0.89, -0.28, -1.76], abs=0.01)
     if lams[0] == 0.03:
-        others = [0.0928, 0.0554, 0.0315, 0.1551, 0.1057, 0.0602, 0.1476, 0.1622, 0.0655, 0.2197, 0.2133, 0.1592]
+        others = [
+            0.0928,
+            0.0554,
+            0.0315,
+            0.1551,
+            0.1057,
+            0.0602,
+            0.1476,
+            0.1622,
+            0.0655,
+            0.2197,
+            0.2133,
+            0.1592,
+        ]
         assert confusion[~np.eye(4, dtype=bool)] == close(others, 1e-3)
 
 
@@ -114,8 +129,10 @@ def small_mixture(k, seed=0, p=12):
 
 def test_softmax_of_two_classes_is_logistic_regression(device):
     moments, sizes = resolvent(small_mixture(2)), split((30, 20))
-    softmax = finish(RidgeTheory(moments, Softmax(device), True, np.array([0.3, 0.1]), 1e-5)(*sizes, np.ones(1)))
-    logistic = finish(RidgeTheory(moments, Logistic(), True)(*sizes, np.array([1 / (1 / 0.3 + 1 / 0.1)])))
+    softmax = complete(
+        RidgeTheory(moments, Softmax(device), True, np.array([0.3, 0.1]), 1e-5)(*sizes, np.ones(1))
+    )
+    logistic = complete(RidgeTheory(moments, Logistic(), True)(*sizes, np.array([1 / (1 / 0.3 + 1 / 0.1)])))
     assert softmax.scores.mean == close(logistic.scores.mean, 1e-3)
     assert softmax.class_errors == close(logistic.class_errors, 1e-3)
 
@@ -147,7 +164,7 @@ def test_every_form_of_a_covariance_predicts_the_same(k):
     factors = FactorMixture(small_mixture(k).means, np.full(12, 0.7), rng.normal(0, 0.5, (12, 3)))
     shared = Mixture(factors.means, np.array([0.7 * np.eye(12) + factors.factors @ factors.factors.T] * k))
     dense, *others = (
-        finish(RidgeTheory(moments, SquaredHinge(), True)(*split([20] * k), np.array([0.01, 1]))).scores
+        complete(RidgeTheory(moments, SquaredHinge(), True)(*split([20] * k), np.array([0.01, 1]))).scores
         for moments in (Dense(shared), resolvent(shared), banded(factors, 1000))
     )
     for scores in others:
@@ -161,5 +178,5 @@ def test_converges_for_distant_and_unequal_classes(loss, seed):
     mixture = small_mixture(2, seed, 50)
     distant = Mixture(mixture.means * 3**seed, mixture.covariances)
     theory = RidgeTheory(resolvent(distant), loss, seed % 2 == 0)
-    found = finish(theory(np.array([0.1, 0.9]), np.array([20, 50, 5000]), np.geomspace(1e-4, 1e3, 8)))
+    found = complete(theory(np.array([0.1, 0.9]), np.array([20, 50, 5000]), np.geomspace(1e-4, 1e3, 8)))
     assert found.converged.all()

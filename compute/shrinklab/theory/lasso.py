@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from shrinklab.theory.mixtures import Mixture
 from shrinklab.theory.predictions import Prediction, Weights
-from shrinklab.theory.scores import Scores, coding
+from shrinklab.theory.scores import ROUNDING, Scores, coding
 from shrinklab.theory.steps import Array, Steps, part
 
 LAM_FLOOR = 1e-3
@@ -43,6 +44,20 @@ def lam_max(means: Array, sizes: Array, intercept: bool) -> float:
     return float(np.abs((targets.T * sizes) @ means).max())
 
 
+def lam_floor(mixture: Mixture, sizes: Array, intercept: bool) -> float:
+    """The smallest lam with a fixed point that can be found: 0 with more rows than features."""
+    if mixture.means.shape[1] + intercept < sizes.sum() - 1e-9:
+        return 0.0
+    return LAM_FLOOR * float(
+        lam_max(mixture.means, sizes, intercept) or np.sqrt(sizes @ mixture.variances).max()
+    )
+
+
+def sign_errors(mean: Array, variance: Array, targets: Array) -> Array:
+    """The chance that each class's score has the wrong sign; a half if the score is always zero."""
+    return np.asarray(ndtr(-targets * mean / (np.sqrt(variance) + ROUNDING)))
+
+
 class LassoTheory:
     def __init__(self, mixture: Mixture, solver: Solver, intercept: bool) -> None:
         self._solver, self._intercept = solver, intercept
@@ -54,7 +69,7 @@ class LassoTheory:
         for index, size in enumerate(sizes):
             rows.append((yield from part(self._at_size(shares, size, lams), index, len(sizes))))
         mean, covariance, errors, converged, selected = (np.stack(each) for each in zip(*rows, strict=True))
-        return Prediction(Scores(mean, covariance), errors, converged, selected)
+        return Prediction(Scores(mean, covariance), converged, selected, errors)
 
     def weights(self, shares: Array, size: float, lam: float) -> Steps[Weights]:
         if (size, lam) not in self._last:
@@ -65,11 +80,8 @@ class LassoTheory:
         return Weights(*whole)
 
     def _at_size(self, shares: Array, size: float, lams: Array) -> Steps[tuple[Array, ...]]:
-        mixture, targets, floored = self._mixture, coding(len(shares)), lams
-        if mixture.means.shape[1] + self._intercept >= size:
-            noise = np.sqrt(size * (shares @ mixture.variances).max())
-            top = lam_max(mixture.means, shares * size, self._intercept) or noise
-            floored = np.maximum(lams, LAM_FLOOR * top)
+        mixture, targets = self._mixture, coding(len(shares))
+        floored = np.maximum(lams, lam_floor(mixture, shares * size, self._intercept))
         each = []
         for index, target in enumerate(targets.T):
             steps = self._solver(mixture, target, shares * size, floored, self._intercept)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from shrinklab.theory.fixed_points import iterate
-from shrinklab.theory.lasso import Solution
+from shrinklab.theory.lasso import Solution, sign_errors
 from shrinklab.theory.mixtures import Mixture
 from shrinklab.theory.predictions import Weights
 from shrinklab.theory.scores import density
@@ -42,16 +42,12 @@ class ClosedForm:
         problems = _Problems(mixture, targets, sizes, lams, intercept)
         start = np.zeros((len(lams), 2 * len(sizes)))
         _, converged = yield from iterate(problems.update, start, 1e-5, 3000)
-        errors = _sign_errors(problems.mean, problems.variance, targets)
+        errors = sign_errors(problems.mean, problems.variance, targets)
         if self.seed is not None:
             errors += problems.sparse_correction(np.random.default_rng(self.seed))
         first, chance, second = problems.moments
         weights = Weights(first, np.sqrt((second - first**2).clip(0)), chance)
         return Solution(problems.mean, problems.variance, weights, converged, errors.clip(0, 1))
-
-
-def _sign_errors(mean: Array, variance: Array, targets: Array) -> Array:
-    return np.asarray(ndtr(-targets * mean / (np.sqrt(variance) + 1e-150)))
 
 
 class _Problems:
@@ -76,23 +72,22 @@ class _Problems:
         pulls = counts * (self._targets - self.mean[rows])
         if self._intercept:
             pulls -= counts * (pulls.sum(axis=1) / counts.sum(axis=1))[:, None]
-        reach = 0.02 * counts * np.sqrt(squares)
-        pulls, moments = yield from self._balance(pulls, counts, spread, curvature, self._lams[rows], reach)
+        pulls, moments = yield from self._balance(pulls, counts, spread, curvature, self._lams[rows])
         first, chance, second = moments
         residual, second = pulls / counts, second / curvature**2
         self.mean[rows], self.variance[rows] = self._targets - residual, second @ self._variances.T
         self.moments[:, rows] = first / curvature, chance, second
         self._field[:, rows] = pulls @ self._means, spread, curvature
         factor = 1 + (chance / curvature) @ self._variances.T
-        return np.log(np.hstack([residual**2 + self.variance[rows], factor]))
+        return np.log(np.hstack([residual**2 + self.variance[rows] + 1e-30, factor]))
 
     def _balance(
-        self, pulls: Array, counts: Array, spread: Array, curvature: Array, lams: Array, reach: Array
+        self, pulls: Array, counts: Array, spread: Array, curvature: Array, lams: Array
     ) -> Steps[tuple[Array, Array]]:
         """The pulls that agree with the score means which they cause, and the moments of S_lam(z) there.
 
         They minimise sum a^2 / 2c - a'y + sum E S_lam(z)^2 / 2H, which is convex: Newton with backtracking.
-        A step within `reach` is the last, and the moments follow it by their derivatives.
+        A step that moves z by little of its spread is the last, and the moments follow it by their derivatives.
         """
         count, k = pulls.shape
         result, step = np.empty((3, *spread.shape)), np.zeros_like(pulls)
@@ -104,9 +99,9 @@ class _Problems:
             gradient = at / counts[rows] - self._targets + (first * inverse) @ self._means.T
             hessian = ((chance * inverse) @ self._pairs).reshape(-1, k, k) + np.eye(k) / counts[rows, None]
             newton = _newton_step(hessian, gradient, self._intercept)
-            small = (np.abs(newton) <= reach[rows]).all(axis=1)
-            worse = (value > lowest[rows]) & ~small
             shift = newton @ self._means
+            small = (np.abs(shift) <= 0.2 * spread[rows]).all(axis=1)
+            worse = (value > lowest[rows] + 1e-12 * np.abs(value)) & ~small
             result[:, rows] = first + chance * shift, chance, second + shift * (2 * first + chance * shift)
             step[rows] = np.where(worse[:, None], step[rows] / 2, newton)
             pulls[rows] += np.where(worse[:, None], -step[rows], newton)
@@ -136,8 +131,8 @@ class _Problems:
             drawn -= drawn.clip(-lam, lam)
             means[index] = drawn @ (centred[:, likely] / curvature).T
             variances[index] = (drawn * drawn) @ (self._variances[:, likely] / curvature**2).T
-        own = _sign_errors(self._centre + means, variances, self._targets).mean(axis=1)
-        together = _sign_errors(self._centre + means.mean(axis=1), variances.mean(axis=1), self._targets)
+        own = sign_errors(self._centre + means, variances, self._targets).mean(axis=1)
+        together = sign_errors(self._centre + means.mean(axis=1), variances.mean(axis=1), self._targets)
         correction[rows] = own - together
         return correction
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from shrinklab.theory.scores import Scores
 from shrinklab.theory.steps import Array, Steps
@@ -12,11 +14,26 @@ class Prediction:
     """Averages over training sets, on a grid of sizes x lams."""
 
     scores: Scores
-    class_errors: Array
-    """sizes x lams x k."""
     converged: Array
     selected: Array | None = None
     """For the LASSO, the expected number of weights that are not zero."""
+    errors: Array | None = None
+    """Each class's error, where the theory knows it better than the average scores tell it."""
+
+    @cached_property
+    def class_errors(self) -> Array:
+        """sizes x lams x k."""
+        return self.scores.class_errors() if self.errors is None else self.errors
+
+    def rows(self, places: slice | list[int]) -> "Prediction":
+        return self._pick((places,))
+
+    def lams(self, places: Array) -> "Prediction":
+        return self._pick((slice(None), places))
+
+    def _pick(self, index: tuple[Any, ...]) -> "Prediction":
+        selected, errors = (None if each is None else each[index] for each in (self.selected, self.errors))
+        return Prediction(self.scores[index], self.converged[index], selected, errors)
 
 
 @dataclass(frozen=True, eq=False)

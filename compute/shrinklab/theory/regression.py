@@ -46,7 +46,9 @@ def predict_regression(
             averages = loss.averages(noise, offset, spread, leverage)
             pull, square, slope = (each.mean(axis=1, keepdims=True) for each in averages)
             solved = 1 / (all_lams[some] + slope * variances)
-            errors = solved**2 * ((all_lams[some] * problem.coefficients) ** 2 + square / all_sizes[some] * variances)
+            errors = solved**2 * (
+                (all_lams[some] * problem.coefficients) ** 2 + square / all_sizes[some] * variances
+            )
             estimation[some] = errors.sum(axis=1)
             traces = np.stack([errors, solved / all_sizes[some]], axis=1) @ variances
             images.append(np.hstack([np.log(traces + 1e-300), (offset + pull / slope) * intercept]))

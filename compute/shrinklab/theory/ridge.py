@@ -47,8 +47,10 @@ class RidgeTheory:
             # Of two softmax scores only the difference decides.
             lead = np.array([[-1.0], [1.0]])
             mean, covariance = mean @ lead, lead.T @ covariance @ lead
-        scores = Scores(mean.reshape(*grid, *mean.shape[1:]), covariance.reshape(*grid, *covariance.shape[1:]))
-        return Prediction(scores, scores.class_errors(), found.converged.reshape(grid))
+        scores = Scores(
+            mean.reshape(*grid, *mean.shape[1:]), covariance.reshape(*grid, *covariance.shape[1:])
+        )
+        return Prediction(scores, found.converged.reshape(grid))
 
     def solve(self, shares: Array, sizes: Array, lams: Array) -> Steps[Solution]:
         """One problem for each pair of a size and a lam."""
@@ -90,7 +92,9 @@ class RidgeTheory:
         count, k, targets = mean.shape
         size = k * targets
         system = np.tile(np.eye(size + targets), (count, 1, 1))
-        system[:, :size, :size] += (response.slope @ gram.reshape(count, k, targets, size)).reshape(-1, size, size)
+        system[:, :size, :size] += (response.slope @ gram.reshape(count, k, targets, size)).reshape(
+            -1, size, size
+        )
         if self.intercept:
             system[:, :size, size:] = response.slope.reshape(count, size, targets)
             system[:, size:, :size] = np.kron(shares, np.eye(targets))

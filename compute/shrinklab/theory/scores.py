@@ -5,13 +5,15 @@ A classifier of k classes has T scores: one for two classes, whose sign decides,
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from shrinklab.theory.steps import Array
 
-_TINY = 1e-150
+ROUNDING = 1e-12
+"""Added to a score's spread, so that a score which is zero but for rounding is a coin toss."""
 
 
 def coding(k: int) -> Array:
@@ -53,14 +55,14 @@ class Scores:
     def spread(self) -> Array:
         return np.asarray(np.sqrt(np.einsum("...tt->...t", self.covariance).clip(0)))
 
-    def __getitem__(self, index: int | tuple[int, ...]) -> "Scores":
+    def __getitem__(self, index: Any) -> "Scores":
         return Scores(self.mean[index], self.covariance[index])
 
     def confusion(self, threshold: float = 0.0) -> Array:
         """... x k x k: the chance that a row of each class is given each class. `threshold` is for k = 2."""
         k, targets = self.mean.shape[-2:]
         if targets == 1:
-            standard = (self.mean - threshold) / (self.spread + _TINY)
+            standard = (self.mean - threshold) / (self.spread + ROUNDING)
             return np.asarray(ndtr(standard * [-1, 1]))
         means = self.mean.reshape(-1, k, 1)
         roots = square_root(self.covariance).reshape(-1, k, k)
@@ -87,12 +89,12 @@ class Scores:
         gap = (self.mean * own).sum(axis=-2, keepdims=True) - self.mean
         total = (variance * own).sum(axis=-2, keepdims=True) + variance
         rest = shares[:, None] * ~own
-        ranked = ndtr(gap / (np.sqrt(total) + 1e-12))
+        ranked = ndtr(gap / (np.sqrt(total) + ROUNDING))
         return np.asarray((ranked * rest / rest.sum(axis=0)).sum(axis=-2).mean(axis=-1))
 
     def best_threshold(self, shares: Array) -> float:
         """The threshold on one classifier's single score with the least error at these class shares."""
-        mean, spread = self.mean[:, 0], self.spread[:, 0] + _TINY
+        mean, spread = self.mean[:, 0], self.spread[:, 0] + ROUNDING
         candidates = np.linspace((mean - 4 * spread).min(), (mean + 4 * spread).max(), 4001)
         errors = ndtr((mean - candidates[:, None]) / spread * [1, -1]) @ shares
         return float(candidates[errors.argmin()])
