@@ -25,12 +25,27 @@ class _Whole:
     parts: dict[bytes, Floats]
 
 
+@dataclass(frozen=True, eq=False)
+class _Filled:
+    """The matrix that `out` holds."""
+
+    out: Floats
+    rows: Rows
+    weights: Floats | None
+    origin: Floats
+    shift: Floats
+    """From the origin to the means."""
+    far: Rows
+    """Columns so far from zero that a product with them as they stand would lose digits."""
+
+
 class Grams:
     """For a table with no missing values."""
 
     def __init__(self, features: Any, lasso: Lasso) -> None:
         self._features, self._lasso = features, lasso
         self._whole: _Whole | None = None
+        self._last: _Filled | None = None
 
     def fill(
         self, out: Floats, subset: Subset, target: Floats, others: Sequence[Subset]
@@ -39,30 +54,42 @@ class Grams:
 
         `target` is centred and weighted. `others` are the subsets that may be asked for next.
         """
-        n, p = self._features.shape
+        n = self._features.shape[0]
         rows, weights = subset.training()
-        origin, sums = yield from self._subset_sums(rows, subset.weights, others)
-        total, squares = sums[p, p], _squares(sums)
-        shift = sums[p, :p] / total
-        means = origin + shift
-        scales = np.where(self._lasso.standardize & (squares > 0), np.sqrt(np.abs(squares) / total), 1.0)
-        gram = np.einsum("i,j->ij", -shift, sums[p, :p], out=out[3:])
-        gram += sums[:p, :p]
+        last = self._last
+        # The classes of one fold share its matrix.
+        if not (
+            last
+            and last.out.base is out.base
+            and last.weights is subset.weights
+            and np.array_equal(last.rows, rows)
+        ):
+            self._last = None
+            origin, sums = yield from self._subset_sums(rows, subset.weights, others)
+            last = self._last = _Filled(
+                out, rows, subset.weights, origin, *self._standardise(out, origin, sums)
+            )
+        spread = np.zeros(n)
+        spread[rows] = target * np.sqrt(weights)
+        products = spread @ self._features - last.origin * spread.sum()
+        if len(last.far):
+            products[last.far] = spread @ (_dense(self._features[:, last.far]) - last.origin[last.far])
+        out[0] = (products + (-last.shift if self._lasso.intercept else last.origin) * spread.sum()) / out[2]
+
+    def _standardise(self, out: Floats, origin: Floats, sums: Floats) -> tuple[Floats, Rows]:
+        total, squares = sums[-1, -1], _squares(sums)
+        shift = sums[-1, :-1] / total
+        means, scales, gram = out[1], out[2], out[3:]
+        means[:] = origin + shift
+        scales[:] = np.where(self._lasso.standardize & (squares > 0), np.sqrt(np.abs(squares) / total), 1.0)
+        np.einsum("i,j->ij", -shift, sums[-1, :-1], out=gram)
+        gram += sums[:-1, :-1]
         if not self._lasso.intercept:
             gram += np.outer(total * means, means)
         if self._lasso.standardize:
             gram *= 1 / scales
             gram *= 1 / scales[:, None]
-        spread = np.zeros(n)
-        spread[rows] = target * np.sqrt(weights)
-        products = spread @ self._features - origin * spread.sum()
-        # Columns far from zero would lose their digits in that difference.
-        far = np.flatnonzero(origin**2 * total > 1e3 * squares)
-        if len(far):
-            products[far] = spread @ (_dense(self._features[:, far]) - origin[far])
-        products += (-shift if self._lasso.intercept else origin) * spread.sum()
-        out[0] = products / scales
-        out[1], out[2] = means, scales
+        return shift, np.flatnonzero(origin**2 * total > 1e3 * squares)
 
     def _subset_sums(
         self, rows: Rows, weights: Floats | None, others: Sequence[Subset]

@@ -137,9 +137,10 @@ real check(Fit *f, real tol, int rounds)
 {
     // At a lam where a column is about to enter, rounding must not count as selecting it.
     real speck = smaller(1e-3f * tol, 1e-10f) * f->s.target_norm;
-    for (int a = 0; a < f->s.size; a++)
-        if (magnitude(f->beta[f->members[a]]) * f->norm[f->members[a]] < speck)
-            f->beta[f->members[a]] = 0;
+    for (int a = 0; a < f->s.size; a++) {
+        int j = f->members[a];
+        f->beta[j] = magnitude(f->beta[j]) * curvature(f, j) < speck * f->norm[j] ? 0 : f->beta[j];
+    }
     int violators;
     real gap = measure_gap(f, &violators);
     bool settled = gap < 1e3f * EPSILON || (violators == 0 && !f->s.iterative);

@@ -80,6 +80,7 @@ class Standardised:
         l1, l2 = self._lasso.l1_ratio * weights, (1 - self._lasso.l1_ratio) * weights
         beta[~self._usable] = 0
         gap, gradient = self._gap(beta, l1, l2)
+        specks = 1e-14 * self._norms * np.linalg.norm(self.target)
         best, stalls = np.inf, 0
         for attempt in range(self._lasso.rounds):
             if (gap <= self._lasso.tol and attempt) or gap == 0 or stalls > 8:
@@ -103,7 +104,7 @@ class Standardised:
                 if kept.all():
                     break
                 members, signs, slope = members[kept], signs[kept], (1 - reach) * slope[kept]
-            beta[np.abs(beta) * self._norms < 1e-14 * np.linalg.norm(self.target)] = 0
+            beta[np.abs(beta) * (self._norms**2 + l2) < specks] = 0
             gap, gradient = self._gap(beta, l1, l2)
             stalls = 0 if gap < 0.9 * best else stalls + (gap < 1e-12)
             best = min(best, gap)

@@ -109,11 +109,21 @@ def _sketches(values: Any) -> list[NDArray[np.float64]]:
         sizes = values[:: max(1, len(values) // 256)].std(axis=0)
     else:
         values = values.astype(np.float64)
-        values.data = np.nan_to_num(values.data)
-        sizes = abs(values).max(axis=0).toarray().ravel()
-    mixing = rng.standard_normal((len(sizes), _SKETCH))
-    scaled = mixing / np.where(sizes > 0, sizes, np.inf)[:, None]
+        values.data[np.isnan(values.data)] = 0
+        sizes = np.sqrt(np.bincount(values.indices, values.data**2, values.shape[1]))
+    # Each column goes, with a random sign, to one dimension.
+    signs, dimensions = rng.choice([-1.0, 1.0], len(sizes)), rng.permutation(len(sizes)) % _SKETCH
+    factors = [signs / np.where(sizes > 0, sizes, np.inf)]
     # As given, one column in large units would decide every distance.
-    alike = np.sum(sizes**2) > 5 * np.max(sizes**2)
-    sketch = np.asarray(values @ (np.hstack([scaled, mixing]) if alike else scaled))
-    return np.hsplit(sketch - sketch.mean(axis=0), 1 + alike)
+    if np.sum(sizes**2) > 5 * np.max(sizes**2):
+        factors.append(signs)
+    sketches = [_gathered(values, each, dimensions) for each in factors]
+    return [sketch - sketch.mean(axis=0) for sketch in sketches]
+
+
+def _gathered(values: Any, factors: NDArray[np.float64], dimensions: Rows) -> NDArray[np.float64]:
+    if isinstance(values, np.ndarray):
+        return np.asarray(values @ (factors[:, None] * (dimensions[:, None] == np.arange(_SKETCH))))
+    n = values.shape[0]
+    cells = np.repeat(np.arange(n) * _SKETCH, np.diff(values.indptr)) + dimensions[values.indices]
+    return np.bincount(cells, values.data * factors[values.indices], n * _SKETCH).reshape(n, -1).astype(float)

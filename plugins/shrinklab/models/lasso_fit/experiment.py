@@ -168,7 +168,9 @@ class _Experiment:
         while len(lams):
             # Nobody knows how far the grid will grow, so each stretch takes a share of what is left.
             reach = (
-                end if given is not None else start + (end - start) * (0.7 if self.problem.is_small else 0.3)
+                end
+                if given is not None
+                else start + (end - start) * (0.7 if self.problem.has_small_supports else 0.3)
             )
             for fraction in study.extend(lams):
                 yield Progress(
@@ -225,6 +227,8 @@ class _Experiment:
             )
 
     def _stability(self, fitted: Fitted, lam: float, start: float, end: float) -> Iterator[Update]:
+        if self.params.resamples is None and self.params.lams is None and not self.resamples:
+            yield Note("Stability selection was skipped on this large table. Set resamples to 100 to run it.")
         if not self.resamples or not self.units.any():
             return
         work = stability(self.solver, self.problem, self.units, lam, self.resamples, self.halving)

@@ -166,9 +166,11 @@ def stability_chart(problem: Problem, stability: Stability) -> Chart:
 
 
 def permutation_chart(problem: Problem, errors: Floats, observed: float) -> Chart:
-    counts, edges = np.histogram(errors[np.isfinite(errors)], 20)
+    errors = errors[np.isfinite(errors)]
+    limits = _around(observed, *errors)
+    counts, edges = np.histogram(errors, 30, limits)
     bars = Series("", (edges[1:] + edges[:-1]) / 2, counts, "bars")
-    least = Axis(f"Least {error_name(problem).lower()}", limits=_around(observed, *edges))
+    least = Axis(f"Least {error_name(problem).lower()}", limits=limits)
     return Chart(
         "permutations", "Permutation test", (bars,), least, Axis("Shuffled targets"),
         marks=(Mark("x", observed, "The real target"),),
@@ -181,7 +183,7 @@ def _mark(lam: float | None) -> tuple[Mark, ...]:
 
 
 def _around(*values: float) -> tuple[float, float]:
-    margin = 0.03 * (max(values) - min(values))
+    margin = max(0.03 * (max(values) - min(values)), 1e-6 * abs(max(values))) or 1
     return float(min(values) - margin), float(max(values) + margin)
 
 

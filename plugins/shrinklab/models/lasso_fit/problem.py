@@ -16,6 +16,7 @@ from shrinklab.solvers.paths import Floats, Lasso, Rows, Standardised, Subset
 _MOST_GUESSED_CLASSES = 10
 # Beyond this many non-zero values, extras that refit the model many times wait to be asked for.
 _SMALL_ENTRIES, _SMALL_SIDE = 1_500_000, 600
+_SMALL_SUPPORT = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,10 @@ class Problem:
     def is_small(self) -> bool:
         n, p = self.features.values.shape
         return self.features.values.size <= _SMALL_ENTRIES and min(n, p) <= _SMALL_SIDE
+
+    @property
+    def has_small_supports(self) -> bool:
+        return min(self.features.n, self.features.p) <= _SMALL_SUPPORT
 
     @cached_property
     def row_weights(self) -> Floats:

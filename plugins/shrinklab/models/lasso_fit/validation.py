@@ -80,9 +80,9 @@ class Study:
     def next_lams(self, lam_max: float) -> Floats:
         """More of the automatic grid; none once the optimum is inside it or the fit has stopped changing.
 
-        A large table gets its grid in short stretches, since the smallest lams cost the most.
+        Where supports can be large the grid comes in short stretches, since small lams then cost the most.
         """
-        done, small = len(self.lams), self.problem.is_small
+        done, small = len(self.lams), self.problem.has_small_supports
         if not done:
             return grid(lam_max, 0, 2 * PER_DECADE + 1 if small else 16)
         curve = self.curve()
