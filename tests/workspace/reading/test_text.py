@@ -10,7 +10,7 @@ import pytest
 from shrinklab.sdk import InputError
 from shrinklab.workspace.reading import inspect, load, parse_options
 from shrinklab.workspace.reading.documents import Pasted
-from shrinklab.workspace.reading.formats import text
+from shrinklab.workspace.reading.formats import fields
 
 NAMES = ["größe", "dose", "count", "site"]
 NUMBERS = np.column_stack(
@@ -94,7 +94,8 @@ def test_a_table_is_the_same_however_it_was_saved(read, way):
 
 
 def test_long_files_are_parsed_in_slices_with_the_same_result(read, monkeypatch):
-    monkeypatch.setattr(text, "_SLICE_CHARACTERS", 50)
+    monkeypatch.setattr(fields, "_SLICE_CHARACTERS", 50)
+    monkeypatch.setattr(fields, "_CHARACTERS_A_COLUMN", 1)
     late = written([["a", "b"], *[[0.5, 1]] * 40, ["1,000.5", "?"], *[[0.5, 1]] * 3])
     np.testing.assert_array_equal(read(late).values[39:42], [[0.5, 1], [1000.5, np.nan], [0.5, 1]])
     np.testing.assert_array_equal(read(CLEAN.replace("New York", '"New\nYork"')).values, EXPECTED)

@@ -24,6 +24,7 @@ _PLAIN = {
     mark: str.maketrans({mark: ".", other: None, " ": None, "'": None, "d": "e", "D": "e"})
     for mark, other in (".,", ",.")
 }
+_SIMPLE = re.compile(r"-?\d{1,99}([.,]\d{1,99})?(e[+-]\d\d)?", re.ASCII)
 _DATE = re.compile(r"(\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\2\d{2,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?( ?[AP]M)?)")
 _COMPLEX = re.compile(r"\(?[\d.e+-]*\d ?[+-] ?[\d.e+-]+[ij]\)?")
 
@@ -40,8 +41,11 @@ def number(text: str, decimal: str) -> float | None:
     return None
 
 
-def is_number(text: str) -> bool:
-    return number(text, ".") is not None or number(text, ",") is not None
+def kind(text: str) -> str:
+    """n for a number under either decimal mark, a space for what may mean no value, t for other text."""
+    if _SIMPLE.fullmatch(text):
+        return "n"
+    return " " if is_blank(text) else "t" if number(text, ".") is number(text, ",") is None else "n"
 
 
 def is_blank(text: str) -> bool:

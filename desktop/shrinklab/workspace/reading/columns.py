@@ -1,7 +1,7 @@
 """Turning columns of mixed cells into a Table of numbers and categories."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,8 +13,30 @@ from shrinklab.sdk import require_memory
 from shrinklab.workspace.reading import cells
 from shrinklab.workspace.reading.doubts import find_doubts
 from shrinklab.workspace.reading.options import ImportOptions
-from shrinklab.workspace.reading.tables import Doubt, Table, complex_error
+from shrinklab.workspace.reading.tables import Doubt, Table, complex_error, take_columns
 from shrinklab.workspace.reading.wording import listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A table's cells before its columns have types."""
+
+    numbers: NDArray[Any]
+    mixed: Mapping[int, NDArray[Any]]
+    """Columns of objects (text, numbers, None), whose places in `numbers` are NaN."""
+
+    def column(self, j: int) -> NDArray[Any]:
+        return self.mixed[j] if j in self.mixed else self.numbers[:, j]
+
+    def take(self, columns: list[int]) -> "Grid":
+        mixed = {place: self.mixed[j] for place, j in enumerate(columns) if j in self.mixed}
+        return Grid(take_columns(self.numbers, columns), mixed)
+
+    def has_empty_row(self) -> bool:
+        """Whether some row may have no value at all."""
+        empty = np.flatnonzero(np.isnan(self.numbers[:, 0]))
+        empty = empty[np.isnan(self.numbers[empty]).all(axis=1)]
+        return any(not any(str(c[row] or "").strip() for c in self.mixed.values()) for row in empty)
 
 
 @dataclass(frozen=True)
@@ -37,37 +59,38 @@ def table_from_frame(value: Any, name: str, options: ImportOptions) -> Table:
         frame = frame.T
     numbered = list(frame.columns) == list(range(frame.shape[1]))
     names = None if numbered else [_text(title) for title in frame.columns]
-    columns = [_cells(column) for _, column in frame.items()]
-    declared = [j for j, kind in enumerate(frame.dtypes) if len(getattr(kind, "categories", ())) > 2]
+    require_memory(8 * frame.size, f"Reading {name}")
+    kinds = [dtype.kind for dtype in frame.dtypes]
+    if "c" in kinds:
+        raise complex_error(name)
+    mixed = {
+        j: np.asarray(frame.iloc[:, j].astype(object)) for j, kind in enumerate(kinds) if kind not in "biuf"
+    }
+    numbers = np.full(frame.shape, np.nan, order="F")
+    if plain := [j for j in range(len(kinds)) if j not in mixed]:
+        numbers[:, plain] = frame.iloc[:, plain].to_numpy(float, na_value=np.nan)
+    declared = [j for j in mixed if len(getattr(frame.dtypes.iloc[j], "categories", ())) > 2]
     options = options.but(categories=(*options.categories, *(f"column {j}" for j in declared)))
-    return replace(table_from_columns(columns, names, name, options, options.decimal), shape=shape)
+    return replace(table_from_grid(Grid(numbers, mixed), names, name, options, options.decimal), shape=shape)
 
 
-def table_from_columns(
-    columns: Sequence[NDArray[Any]],
-    names: Sequence[str] | None,
-    name: str,
-    options: ImportOptions,
-    decimal: str | None,
+def table_from_grid(
+    grid: Grid, names: Sequence[str] | None, name: str, options: ImportOptions, decimal: str | None
 ) -> Table:
-    """Each column is an array of numbers, or of objects that are numbers, text or None."""
-    shape = (len(columns[0]) if columns else 0, len(columns))
-    require_memory(8 * shape[0] * shape[1], f"Reading {name}")
+    """Takes over the grid's memory. `decimal` decides in columns whose own numbers do not."""
     unique_names, notes = _distinct(names) if names else (None, [])
-    table = Table(np.empty(shape, order="F"), shape, unique_names)
+    table = Table(grid.numbers, grid.numbers.shape, unique_names)
     categories = {table.index(key, name) for key in options.categories}
     codes = [value for text in options.missing_values if (value := cells.number(text, ".")) is not None]
-    typed = {}
-    for j, column in enumerate(columns):
-        if column.dtype.kind == "c":
-            raise complex_error(name)
-        if column.dtype.kind in "biuf" and j not in categories:
-            table.values[:, j] = column
-        else:
-            typed[j] = _typed(column, options, decimal, j in categories)
-            table.values[:, j] = typed[j].values
-        if codes and (j not in typed or typed[j].levels is None):
-            table.values[np.isin(table.values[:, j], codes), j] = np.nan
+    typed = {
+        j: _typed(grid.column(j), options, decimal, j in categories)
+        for j in sorted({*grid.mixed, *categories})
+    }
+    for j, column in typed.items():
+        table.values[:, j] = column.values
+    if codes:
+        is_numeric = [j not in typed or not typed[j].levels for j in range(table.width)]
+        table.values[np.isin(table.values, codes) & is_numeric] = np.nan
     remarks = [f"{table.mention(j)} {column.remark}" for j, column in typed.items() if column.remark]
     table = replace(
         table,
@@ -78,14 +101,6 @@ def table_from_columns(
     dates = {j: column.doubt for j, column in typed.items() if column.doubt}
     doubts = find_doubts(table) | dates
     return replace(table, doubts={j: doubts[j] for j in sorted(doubts) if j not in categories})
-
-
-def _cells(column: Any) -> NDArray[Any]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufc":
-        return np.asarray(column)
-    if column.dtype.kind in "biuf":
-        return np.asarray(column.to_numpy(float, na_value=np.nan))
-    return np.asarray(column.astype(object))
 
 
 def _text(value: Any) -> str:

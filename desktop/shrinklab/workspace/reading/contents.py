@@ -1,7 +1,7 @@
 """What a format's reader receives and returns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,10 @@ class Request:
     @property
     def name(self) -> str:
         return self.path.name
+
+    def during(self, start: float, end: float) -> "Request":
+        """For a step that takes the progress from `start` to `end`."""
+        return replace(self, progress=lambda share: self.progress(start + share * (end - start)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from shrinklab.sdk import Dataset, InputError, require_memory
 from shrinklab.workspace.reading.options import ImportOptions
 from shrinklab.workspace.reading.pieces import cut_up
-from shrinklab.workspace.reading.tables import Table
+from shrinklab.workspace.reading.tables import Table, take_columns
 from shrinklab.workspace.reading.wording import counted, listed
 
 INCOMPLETE = "had missing values and were dropped"
@@ -103,10 +103,9 @@ def _take_columns(table: Table, name: str, options: ImportOptions) -> Dataset:
         return _expanded(table, taken, whole)
     if taken == list(range(table.width)):
         return whole
-    adjacent = taken == list(range(taken[0], taken[-1] + 1))
     return replace(
         whole,
-        values=table.values[:, slice(taken[0], taken[-1] + 1) if adjacent else taken],
+        values=take_columns(table.values, taken),
         columns=tuple(table.names[column] for column in taken) if table.names else None,
         item_shape=None,
     )

@@ -95,6 +95,12 @@ def as_table(value: Any, name: str, options: ImportOptions) -> Table:
     return table
 
 
+def take_columns(values: Any, columns: list[int]) -> Any:
+    """A view where they are adjacent, so that leaving out an ID or a target copies nothing."""
+    adjacent = columns == list(range(columns[0], columns[-1] + 1))
+    return values[:, slice(columns[0], columns[-1] + 1) if adjacent else columns]
+
+
 def complex_error(name: str) -> InputError:
     return InputError(
         f"{name} holds complex numbers, and the models need real ones. "

@@ -101,6 +101,6 @@ def read_text(request: Request, growth: float) -> tuple[str, str]:
 
 
 def plain_lines(text: str) -> str:
-    """With \\n for every kind of line end, and no byte-order mark."""
+    """Without a byte-order mark, and with a line feed in every line end."""
     text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text

@@ -13,7 +13,7 @@ from openpyxl import load_workbook
 
 from shrinklab.sdk import InputError, require_memory
 from shrinklab.workspace.reading.contents import Contents, Request, Variable
-from shrinklab.workspace.reading.formats.layout import join_rows
+from shrinklab.workspace.reading.formats.lines import join_rows
 from shrinklab.workspace.reading.formats.streams import check_unpacked, open_stream, plain_lines
 from shrinklab.workspace.reading.formats.text import parse_table
 from shrinklab.workspace.reading.tables import Table

@@ -1,0 +1,148 @@
+"""Parsing the values of a delimited text with Arrow, in slices and on several threads."""
+
+import os
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from shrinklab.sdk import InputError, require_memory
+from shrinklab.workspace.reading import cells
+from shrinklab.workspace.reading.columns import Grid
+from shrinklab.workspace.reading.contents import Request
+from shrinklab.workspace.reading.formats.layout import Layout
+from shrinklab.workspace.reading.formats.lines import join_rows, ragged_error, split_rows
+
+_SLICE_CHARACTERS = 1 << 20
+_CHARACTERS_A_COLUMN = 2000
+"""Arrow spends time on each column of each slice, so the slices of a wide table are longer."""
+_MOST_THREADS = 8
+_SPACE, _NEWLINE = b" \n"
+
+
+def read_grid(text: str, layout: Layout, request: Request) -> Grid:
+    parser = _Parser(text, layout, request.name)
+    spans = list(_spans(text, layout))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    each = pool.map if len(spans) > 1 else map
+    try:
+        parts = []
+        for part in each(parser.parse, spans):
+            parts.append(part)
+            request.progress(len(parts) / len(spans))
+        ends = np.cumsum([0, *(len(part.numbers) for part in parts)])
+        require_memory(8 * ends[-1] * layout.width, f"Reading {request.name}")
+        numbers = np.empty((ends[-1], layout.width), order="F")
+        targets = (numbers[start:end] for start, end in pairwise(ends))
+        list(each(np.copyto, targets, (part.numbers for part in parts)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    mixed = {j for part in parts for j in part.mixed}
+    return Grid(numbers, {j: np.concatenate([part.column(j) for part in parts]) for j in mixed})
+
+
+def _spans(text: str, layout: Layout) -> Iterator[tuple[int, int]]:
+    """Runs of whole rows."""
+    start, end = layout.start, layout.end
+    length = max(_SLICE_CHARACTERS, _CHARACTERS_A_COLUMN * layout.width)
+    length = (end - start) // max(1, round((end - start) / length))
+    while start < end:
+        stop = text.find("\n", start + length, end) + 1 or end
+        quotes = text.count('"', start, stop) if text.find('"', start, stop) >= 0 else 0
+        while quotes % 2 and stop < end:
+            following = text.find("\n", stop, end) + 1 or end
+            quotes, stop = quotes + text.count('"', stop, following), following
+        yield start, stop
+        start = stop
+
+
+class _Parser:
+    def __init__(self, text: str, layout: Layout, name: str) -> None:
+        self._text, self._layout, self._name = text, layout, name
+        self._names = [str(j) for j in range(layout.width)]
+        first = next(split_rows(text, layout.delimiter, layout.start), None)
+        # Told which columns are numbers, Arrow need not try every other type on them first.
+        texts = {j for j, cell in enumerate(first.cells if first else ()) if cells.kind(cell) == "t"}
+        self._types = dict.fromkeys(
+            (name for j, name in enumerate(self._names) if j not in texts), pa.float64()
+        )
+
+    def parse(self, span: tuple[int, int]) -> Grid:
+        piece, delimiter = self._text[span[0] : span[1]], self._layout.delimiter
+        if '"' in piece:
+            piece = piece.replace(f'{delimiter} "', f'{delimiter}"')
+        data = _single_spaced(piece.encode()) if delimiter == " " else piece.encode()
+        grid = self._attempt(data, delimiter, self._types)
+        if grid is None or grid.has_empty_row():
+            if self._layout.width > 1 or b'""' not in data:
+                empty_row = rb'\n(?:[ \t\r%b]|"")+(?=\n|\Z)' % re.escape(delimiter).encode()
+                data = re.sub(empty_row, b"", b"\n" + data)
+            grid = self._attempt(data, delimiter, {})
+        if grid is None:
+            grid = self._grid(join_rows(self._evened(*span)).encode(), ",", {})
+        # A quotation mark that is never closed takes the rest of the file into the last cell.
+        if "\n" in "".join(map(str, grid.column(self._layout.width - 1)[-1:])) and piece.count('"') % 2:
+            line = self._text.count("\n", 0, self._text.rfind('"', 0, span[1])) + 1
+            raise InputError(f"Line {line:,} of {self._name} opens a quotation mark that is never closed.")
+        return grid
+
+    def _attempt(self, data: bytes, delimiter: str, types: dict[str, Any]) -> Grid | None:
+        try:
+            return self._grid(data, delimiter, types)
+        except pa.ArrowInvalid:
+            return None
+
+    def _grid(self, data: bytes, delimiter: str, types: dict[str, Any]) -> Grid:
+        table = csv.read_csv(
+            pa.BufferReader(data or b"\n"),
+            csv.ReadOptions(column_names=self._names, block_size=len(data) + 2, use_threads=False),
+            csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            csv.ConvertOptions(
+                column_types=types,
+                null_values=cells.MISSING,
+                strings_can_be_null=True,
+                decimal_point=self._layout.decimal or ".",
+                true_values=[],
+                false_values=[],
+            ),
+        )
+        if not len(table):
+            return Grid(np.empty(table.shape), {})
+        mixed = {}
+        if len(types) < table.num_columns:
+            columns, gaps = table.columns, pa.nulls(len(table), pa.float64())
+            for j, column in enumerate(columns):
+                if column.type not in (pa.float64(), pa.int64()):
+                    if column.type != pa.null():
+                        mixed[j] = column.cast(pa.string()).to_numpy()
+                    columns[j] = gaps
+            table = pa.table(columns, self._names)
+        tensor = table.combine_chunks().to_batches()[0].to_tensor(null_to_nan=True, row_major=False)
+        return Grid(tensor.to_numpy(), mixed)
+
+    def _evened(self, start: int, stop: int) -> Iterator[list[str]]:
+        """The rows without comments and trailing delimiters. Any other difference in length is an error."""
+        width = self._layout.width
+        for row in split_rows(self._text, self._layout.delimiter, start):
+            if row.start >= stop:
+                return
+            if len(row.cells) >= width and not "".join(row.cells[width:]).strip():
+                yield row.cells[:width]
+            elif not row.is_comment:
+                raise ragged_error(self._text, row, width, self._name)
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """With one space between the fields of a line, and none at its ends."""
+    codes: NDArray[np.uint8] = np.frombuffer(b"\n%b\n" % data.replace(b"\t", b" "), np.uint8)
+    before_gap = (codes[:-1] == _SPACE) & (codes[1:] <= _SPACE)
+    if before_gap.any():
+        codes = codes[:-1][~before_gap]
+    leading = (codes[1:] == _SPACE) & (codes[:-1] == _NEWLINE)
+    return (codes[1:][~leading] if leading.any() else codes).tobytes()
