@@ -4,7 +4,7 @@ Everyone gets the same scaled table, grid and gap, an intercept, and every core.
 ten folds and their held-out errors; ours also covers the path on all rows, the corrected error and the plots.
 A peer that passes the cap is stopped, so its time and our ratio are then lower bounds.
 
-    python -m benchmarks.paths [--depth 0.001] [wide] [tall] [sparse]
+    python -m benchmarks.paths [--depth 0.001] [--gap 1e-6] [wide] [tall] [sparse]
 """
 
 import argparse
@@ -27,8 +27,7 @@ TABLES = {
     "tall": ("Amazon books", "amazon/books_400.mat", "fts", "labels"),
     "sparse": ("PCMAC", "classification/PCMAC.mat", "X", "Y"),
 }
-GAP = 1e-6
-CAP_SECONDS = 20
+CAP_SECONDS = 15
 
 
 def load(kind):
@@ -39,33 +38,33 @@ def load(kind):
     return sparse.csr_array(x) if kind == "sparse" else x, np.where(y == y.max(), 1.0, -1.0)
 
 
-def scikit_learn(x, y, means, alphas, start):
+def scikit_learn(x, y, means, alphas, start, gap):
     from sklearn.linear_model import lasso_path
 
     centring = {"X_offset": means, "X_scale": np.ones(len(means))} if sparse.issparse(x) else {}
     # Its tolerance, like celer's, is a share of |y|^2 where ours is of half that.
-    return lasso_path(x, y, alphas=alphas, coef_init=start, tol=GAP / 2, max_iter=10**6, **centring)[1]
+    return lasso_path(x, y, alphas=alphas, coef_init=start, tol=gap / 2, max_iter=10**6, **centring)[1]
 
 
-def celer(x, y, means, alphas, start):
+def celer(x, y, means, alphas, start, gap):
     from celer import celer_path
 
     centring = {"X_offset": means, "X_scale": np.ones(len(means))} if sparse.issparse(x) else {}
-    settings = {"coef_init": start, "tol": GAP / 2, "max_iter": 200, "prune": True}
+    settings = {"coef_init": start, "tol": gap / 2, "max_iter": 200, "prune": True}
     return celer_path(x, y, "lasso", alphas=alphas, **settings, **centring)[1]
 
 
-def skglm(x, y, means, alphas, start):
+def skglm(x, y, means, alphas, start, gap):
     from skglm import Lasso
 
-    # It stops on the optimality conditions. This level gives a gap of about GAP or more, in its favour.
-    model = Lasso(tol=GAP * alphas[0], max_iter=200, fit_intercept=sparse.issparse(x))
+    # It stops on the optimality conditions. This level gives a gap of about `gap` or more, in its favour.
+    model = Lasso(tol=gap * alphas[0], max_iter=200, fit_intercept=sparse.issparse(x))
     if start is not None and model.fit_intercept:
         start = np.append(start, -means @ start)
     return model.path(x, y, alphas, coef_init=start)[1][: len(means)]
 
 
-def fold_errors(solve, x, y, held, alphas, deadline):
+def fold_errors(solve, x, y, held, alphas, gap, deadline):
     """Summed squared errors on the rows `held`. With a deadline, the path goes in stretches."""
     rows, centre = x[~held], y[~held].mean()
     means = np.asarray(rows.mean(axis=0)).ravel()
@@ -75,31 +74,31 @@ def fold_errors(solve, x, y, held, alphas, deadline):
         if deadline and time.time() > deadline:
             break
         with warnings.catch_warnings(action="ignore"):
-            path = solve(rows, y[~held] - centre, means, alphas[part], start)
+            path = solve(rows, y[~held] - centre, means, alphas[part], start, gap)
         start = path[:, -1].copy()
         errors[part] = ((x[held] @ path - means @ path + centre - y[held, None]) ** 2).sum(axis=0)
     return errors
 
 
-def peer(solve, x, y, folds, alphas, cap=None):
+def peer(solve, x, y, folds, gap, alphas, cap=None):
     # scikit-learn releases the GIL; the others need processes, which stay warm between calls.
     backend = "threading" if solve is scikit_learn else "loky"
     deadline = cap and time.time() + cap
     with threadpool_limits(1):
-        jobs = (delayed(fold_errors)(solve, x, y, folds == fold, alphas, deadline) for fold in range(10))
+        jobs = (delayed(fold_errors)(solve, x, y, folds == fold, alphas, gap, deadline) for fold in range(10))
         return sum(Parallel(os.cpu_count(), backend)(jobs)) / len(y)
 
 
-def compare(kind, depth):
+def compare(kind, depth, gap):
     x, y = load(kind)
     lams = np.abs(x.T @ (y - y.mean())).max() * np.geomspace(1, depth, 50)
-    settings = {"task": "regression", "standardize": False, "lams": lams, "folds": 10, "tol": GAP}
+    settings = {"task": "regression", "standardize": False, "lams": lams, "folds": 10, "tol": gap}
     ours = partial(api.run, "lasso-fit", {"features": x, "target": y}, **settings)
     run = ours()
     assert np.isfinite(run.arrays["cv_errors"]).all()
     peers, seconds, remarks = {}, {}, []
     for name, solve in {"scikit-learn": scikit_learn, "celer": celer, "skglm": skglm}.items():
-        call = partial(peer, solve, x, y, run.arrays["folds"])
+        call = partial(peer, solve, x, y, run.arrays["folds"], gap)
         # Starts the worker processes, and has skglm compile.
         call(lams[:2] / len(y))
         peers[name] = partial(call, lams / len(y), CAP_SECONDS if kind == "sparse" else None)
@@ -113,14 +112,17 @@ def compare(kind, depth):
     # Only peers that are quick, and near the fastest, are worth timing again.
     close = {name: peers[name] for name in peers if seconds[name] < min(2 * min(seconds.values()), 3)}
     seconds |= race({"shrinklab": ours, **close}, 5 if close else 1)
-    work = f"Cross-validated path, {kind} ({TABLES[kind][0]}), to {depth:g} of the largest lambda"
+    work = f"Cross-validated path, {kind} ({TABLES[kind][0]}), depth {depth:g}, gap {gap:g}"
     return report(work, seconds, "; ".join(remarks))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", default=list(TABLES))
-    parser.add_argument("--depth", type=float, default=0.01)
+    parser.add_argument("--depth", type=float, default=0.01, help="the smallest lambda over the largest")
+    parser.add_argument(
+        "--gap", type=float, default=2e-4, help="by default scikit-learn's own, which suits it"
+    )
     arguments = parser.parse_args()
-    ratios = [compare(kind, arguments.depth) for kind in arguments.tables]
+    ratios = [compare(kind, arguments.depth, arguments.gap) for kind in arguments.tables]
     print(f"Geometric mean: {statistics.geometric_mean(ratios):.2f}x")

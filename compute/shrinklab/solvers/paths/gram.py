@@ -117,7 +117,9 @@ class Grams:
         origin, left = self._origin(np.arange(n)), np.ones(n, bool)
         parts: dict[bytes, Floats] = {}
         for other in others[: int(_KEPT_BYTES / (8 * (p + 1) ** 2))]:
-            if other.held is not None and other.weights is weights and left[other.held].all():
+            if other.held is None or 8 * len(other.held) < p or other.weights is not weights:
+                continue
+            if left[other.held].all():
                 parts[other.held.tobytes()] = yield from self._sums(other.held, weights, origin)
                 left[other.held] = False
         sums = yield from self._sums(np.flatnonzero(left), weights, origin)

@@ -38,6 +38,12 @@ def real_type(device: Device) -> type[np.floating[Any]]:
     return np.float64 if device.info.float64 else np.float32
 
 
+def narrowed(values: Any, device: Device) -> NDArray[Any]:
+    """`values` in the device's precision. What overflows float32 is put right by the float64 finish."""
+    with np.errstate(over="ignore"):
+        return np.asarray(values, real_type(device))
+
+
 def path_kernel(device: Device, form: Form) -> Kernel:
     precision: dict[str, Any] = (
         {"REAL": "double", "EPSILON": "DBL_EPSILON", "RIDGE": RIDGE, "NEGLIGIBLE": NEGLIGIBLE}
@@ -45,7 +51,7 @@ def path_kernel(device: Device, form: Form) -> Kernel:
         else {"REAL": "float", "EPSILON": "FLT_EPSILON", "RIDGE": "1e-5f", "NEGLIGIBLE": "1e-5f"}
     )
     names = ("vectors.cl", "columns.cl", "optimality.cl", "exact.cl", "iterative.cl", "paths.cl")
-    forms = {"DENSE": 0, "SPARSE": 1, "GRAM": 2, "FORM": form.upper()}
+    forms: dict[str, int | str] = {"DENSE": 0, "SPARSE": 1, "GRAM": 2, "FORM": form.upper()}
     sizes = {"RECORDS": _RECORDS, "STATE_SIZE": _STATE_SIZE, "BLOCK": _BLOCK}
     return device.program(__package__, *names, **forms, **sizes, **precision)["follow_paths"]
 
@@ -86,7 +92,7 @@ class Launcher:
     def run(self, inputs: Buffer, chosen: Buffer, fits: int, lams: Floats) -> Iterator[list[Solutions]]:
         """Solve a batch; yields what each launch posted."""
         device, lasso = self._device, self._lasso
-        grid = device.upload(lams, self._real)
+        grid = device.upload(narrowed(lams, device), self._real)
         states = device.upload(np.zeros((self.slots, _STATE_SIZE)), np.int64)
         counter = device.upload([0], np.int32)
         tol = lasso.tol if device.info.float64 else max(lasso.tol, 1e-5)

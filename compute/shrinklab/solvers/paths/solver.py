@@ -12,7 +12,7 @@ from scipy import sparse
 
 from shrinklab.opencl import Buffer, Device
 from shrinklab.solvers.paths.gram import Grams
-from shrinklab.solvers.paths.launch import HEADER, Launcher, Solutions, real_type
+from shrinklab.solvers.paths.launch import HEADER, Launcher, Solutions, narrowed, real_type
 from shrinklab.solvers.paths.problem import Floats, Form, Lasso, Path, Subset
 from shrinklab.solvers.paths.relaying import relay
 from shrinklab.solvers.paths.standardised import Standardised
@@ -62,7 +62,7 @@ class PathSolver:
                 batch, centres = subsets[first : first + size], []
                 for place, subset in enumerate(batch):
                     centres.append((yield from relay(self._pack(subset, form, row, subsets), report)))
-                    inputs.write(row, place * width)
+                    inputs.write(narrowed(row, self._device), place * width)
                     if form != "gram":
                         chosen.write(subset.training()[0], place * stride)
                 pieces: dict[int, list[Solutions]] = defaultdict(list)
@@ -105,14 +105,13 @@ class PathSolver:
     def _table(self, form: Form) -> tuple[Buffer | None, ...]:
         if form not in self._tables:
             device, real = self._device, real_type(self._device)
-            with np.errstate(over="ignore"):
-                if form == "dense":
-                    self._tables[form] = (device.upload(self.features.T, real), None, None)
-                else:
-                    columns = sparse.csc_array(self.features)
-                    columns.sum_duplicates()
-                    indices = (device.upload(each, np.int32) for each in (columns.indices, columns.indptr))
-                    self._tables[form] = (device.upload(columns.data, real), *indices)
+            if form == "dense":
+                self._tables[form] = (device.upload(narrowed(self.features.T, device), real), None, None)
+            else:
+                columns = sparse.csc_array(self.features)
+                columns.sum_duplicates()
+                indices = (device.upload(each, np.int32) for each in (columns.indices, columns.indptr))
+                self._tables[form] = (device.upload(narrowed(columns.data, device), real), *indices)
         return self._tables[form]
 
     def _pack(
@@ -152,6 +151,8 @@ class PathSolver:
         table[np.repeat(order, counts), places] = values
         centres[places] = means
         gaps = gaps[np.argsort(order)]
+        if not self._device.info.float64:
+            table, centres = (np.where(np.isfinite(each), each, 0) for each in (table, centres))
         intercepts = centre - table @ centres if self.lasso.intercept else np.zeros(len(lams))
         return Path(lams, columns, table, centres, intercepts, centre, gaps, gaps <= self.lasso.tol)
 

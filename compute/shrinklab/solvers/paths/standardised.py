@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import solve
 from scipy.optimize import nnls
 from scipy.sparse.linalg import LinearOperator, cg
 
@@ -30,6 +29,7 @@ class Standardised:
         p, total = features.shape[1], weights.sum()
         self._penalty = np.ones(p) if subset.penalty is None else subset.penalty
         centre = _centre_dense if isinstance(features, np.ndarray) else _centre_sparse
+        self._matrix: Any
         self._matrix, removed, self.means, squares = centre(features[rows], weights)
         self._offsets = (self.means if lasso.intercept else 0) - removed
         self.deviations: Floats = np.sqrt(squares / total)
@@ -65,7 +65,7 @@ class Standardised:
 
     def finish(self, path: Path) -> Generator[None, None, Path]:
         """`path` with gaps checked in float64, after steps on the support wherever they are too wide."""
-        betas = np.nan_to_num(path.coefficients(len(self.scales)), posinf=0, neginf=0) * self.scales
+        betas = path.coefficients(len(self.scales)) * self.scales
         gaps = np.empty(len(path.lams))
         for point, lam in enumerate(path.lams * self._subset.lam_factor):
             gaps[point] = yield from self._finish_point(betas[point], lam)
@@ -144,7 +144,7 @@ class Standardised:
         if len(members) <= _LARGEST_DIRECT and len(members) * len(self._root) <= 2e7:
             columns = self._columns(members) * unit
             matrix = columns.T @ columns + np.diag(diagonal * unit**2)
-            return np.asarray(unit * solve(matrix, unit * right, assume_a="sym"))
+            return np.asarray(unit * np.linalg.solve(matrix, unit * right))
 
         def product(x: Floats) -> Floats:
             beta = np.zeros(len(self.scales))

@@ -59,7 +59,7 @@ def _hashes(values: Any) -> NDArray[np.uint64]:
     keys = np.random.default_rng(0).integers(0, 2**64, p, np.uint64) | np.uint64(1)
     if not isinstance(values, np.ndarray):
         running = np.append(np.uint64(0), np.cumsum(_bits(values.data) * keys[values.indices]))
-        return np.diff(running[values.indptr])
+        return np.asarray(np.diff(running[values.indptr]))
     step = max(1, _BLOCK_ENTRIES // p)
     return np.concatenate(
         [np.einsum("ij,j->i", _bits(values[at : at + step]), keys) for at in range(0, n, step)]
@@ -68,7 +68,7 @@ def _hashes(values: Any) -> NDArray[np.uint64]:
 
 def _bits(values: NDArray[Any]) -> NDArray[np.uint64]:
     # Adding zero turns -0.0 into 0.0. Round numbers differ in their top bits, which a product would lose.
-    bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)
+    bits: NDArray[np.uint64] = np.add(values, 0.0, dtype=np.float64).view(np.uint64)
     bits ^= bits >> np.uint64(32)
     return bits
 

@@ -25,18 +25,17 @@ _INPUTS = (
     ),
 )  # fmt: skip
 
+_CORRECTED = "corrected for having chosen lambda on them"
 _METRICS = (
-    Metric(
-        "cv_error", "Cross-validated error",
-        "The error rate or mean squared error on held-out rows, corrected for having chosen lambda on them.",
-    ),
-    Metric("rmse", "RMSE", "The root of the cross-validated error, in the target's units."),
+    Metric("error_rate", "Error rate", f"The share of held-out rows misclassified, {_CORRECTED}.", "%"),
+    Metric("rmse", "RMSE", f"The root mean squared error on held-out rows, {_CORRECTED}."),
     Metric("r2", "R²", "The share of the target's variance that is predicted on held-out rows."),
     Metric("selected", "Features kept", "How many features have a coefficient that is not zero."),
     *classification.METRICS,
     Metric("lam", "Lambda", "The penalty of the model shown."),
     Metric("p_value", "p-value", "How often shuffled targets are predicted as well as the real ones."),
     Metric("stable", "Stable features", "How many features are kept in most half-samples."),
+    Metric("cv_error", "Cross-validated error", "The error rate, or the square of the RMSE."),
     Metric("cv_error_low", "Error, at least", "The lower end of the error's 95% interval."),
     Metric("cv_error_high", "Error, at most", "The upper end of the error's 95% interval."),
     Metric("training_error", "Training error", "The error on the fitted rows. New rows will do worse."),

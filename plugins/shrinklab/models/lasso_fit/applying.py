@@ -85,7 +85,7 @@ def _by_position(rows: Dataset, state: Any, p: int, used: NDArray[np.intp]) -> A
 
 def _by_name(rows: Dataset, state: Any, used: NDArray[np.intp], notes: list[str]) -> Any:
     names, places = state["columns"], {name: place for place, name in enumerate(rows.columns or ())}
-    rebuilt = {}
+    rebuilt: dict[str, NDArray[np.float64]] = {}
     for column, known in state["indicators"].items():
         if column in rows.indicators or column in places:
             indicators = _indicators(rows, places, column, known, notes)

@@ -1,5 +1,6 @@
 """What the held-out scores say of the chosen model: its metrics and the verdict."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,17 +22,20 @@ class Assessment:
 
 def assess(
     study: Study, curve: Curve, point: int, units: Rows, kept: str, rng: np.random.Generator
-) -> Assessment:
+) -> Generator[float, None, Assessment]:
     """`kept` is the subject of the verdict ("7 of 30 features")."""
     problem = study.problem
     losses = np.where(np.isnan(curve.errors), 0, problem.losses(study.scores))
+    yield 0.2
     bootstrap = Bootstrap(curve, problem.params.rule, losses, problem.choosing_weights, units, rng)
+    yield 0.5
     error, low, high = bootstrap.estimate(losses, problem.row_weights)
+    yield 0.8
     if problem.classes is None:
         return _regression(problem, error, low, high, kept)
     count = int(units.max()) + 1
     low, high = _widened(error, low, high, count)
-    metrics = {"cv_error": error, "cv_error_low": low, "cv_error_high": high}
+    metrics = {"error_rate": error, "cv_error": error, "cv_error_low": low, "cv_error_high": high}
     metrics |= _class_metrics(study, bootstrap.shares, point)
     verdict = f"With {kept}, expect {error:.1%} of new rows to be misclassified"
     verdict += f" (95% interval {low:.1%} to {high:.1%})."

@@ -49,6 +49,7 @@ class _Experiment:
         for subset in self.whole:
             yield Progress(0, "Standardising")
             standardised = Standardised(self.problem.features.values, self.problem.lasso, subset)
+            yield Progress(0, "Standardising")
             self.lam_max, self.deviations = max(self.lam_max, standardised.lam_max()), standardised.deviations
             del standardised
         yield Metrics({"lam_max": self.lam_max})
@@ -69,7 +70,8 @@ class _Experiment:
         yield plots.curve_chart(problem, curve, lam)
         yield from plots.prediction_plots(problem, study.scores[:, point], study.centres)
         yield from plots.coefficient_plots(fitted)
-        assessment = assess(study, curve, point, self.units, fitted.kept, self.drawing)
+        assessing = assess(study, curve, point, self.units, fitted.kept, self.drawing)
+        assessment = yield from _reporting(assessing, end, end, "Correcting the error")
         rules = {
             "lam_minimum": float(curve.lams[curve.minimum]),
             "lam_one_se": float(curve.lams[curve.one_se]),

@@ -89,7 +89,7 @@ class Fitted:
 def _target_place(features: Dataset) -> int | None:
     """Where the one column that was left out of a file with no header stood, if that is so."""
     dropped = features.origin.options.get("drop", ()) if features.origin and not features.columns else ()
-    place = str(dropped[0]).removeprefix("column ") if len(dropped) == 1 else ""
+    place = ",".join(dropped).removeprefix("column ")
     return int(place) if place.isdecimal() else None
 
 

@@ -51,10 +51,8 @@ def path_chart(
     effects = np.hstack([path.values * deviations[path.columns] for path in paths])
     owners = np.concatenate([np.full(len(path.columns), output) for output, path in enumerate(paths)])
     columns = np.concatenate([path.columns for path in paths])
-    # The features named are the largest on the way to the model shown.
-    point = len(lams) - 1 if lam is None else int(np.argmin(np.abs(lams - lam)))
-    sizes = np.abs(effects)
-    order = np.lexsort((-sizes.sum(axis=0), -sizes[: point + 1].mean(axis=0) * (sizes[point] > 0)))
+    # The features named are large early on, and stay the same whichever lam is shown.
+    order = np.argsort(-(np.sqrt(lams) @ np.abs(effects)), kind="stable")
     lams, effects = lams[lams > 0], effects[lams > 0]
     series = []
     if len(rest := order[_NAMED : _NAMED + _GREY]):
@@ -124,9 +122,12 @@ def coefficient_plots(fitted: Fitted, stability: Stability | None = None) -> Ite
     for heading, model, row in zip(headings, fitted.models, coefficients, strict=True):
         columns[heading] = np.append(model.intercepts, row[listed])
     columns["Effect"] = np.append(np.nan, np.abs(effects[:, listed]).max(axis=0))
+    caption = "Coefficients are in the data's own units. Effect is the size per standard deviation."
     if stability is not None:
         columns["Stability"] = np.append(np.nan, stability.shares[listed])
-    caption = "Coefficients are in the data's own units. Effect is the size per standard deviation."
+        caption += (
+            f" Stability is the share of half-samples that keep the feature at λ = {stability.lam:.3g}."
+        )
     yield Table("coefficients", "Coefficients", columns, tab="Coefficients", caption=caption)
     if (along := _positions(problem)) is not None:
         stems = [

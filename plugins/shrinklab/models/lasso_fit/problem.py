@@ -53,7 +53,7 @@ class Problem:
     @property
     def is_small(self) -> bool:
         n, p = self.features.values.shape
-        return self.features.values.size <= _SMALL_ENTRIES and min(n, p) <= _SMALL_SIDE
+        return bool(self.features.values.size <= _SMALL_ENTRIES and min(n, p) <= _SMALL_SIDE)
 
     @property
     def has_small_supports(self) -> bool:
@@ -105,6 +105,12 @@ class Problem:
         ]
         return [self._adapted(fit) for fit in fits] if self.params.adaptive else fits
 
+    def require_room(self, splits: int, what: str) -> None:
+        """Refuse more splits than memory can describe."""
+        rows = self.features.n * (self.balanced + 0.5)
+        columns = self.features.p * len(self.targets) * self.params.adaptive
+        require_memory(8 * splits * (rows + columns), f"Making {splits:,} {what}")
+
     def losses(self, scores: Floats) -> Floats:
         """Each row's loss at each lam, for scores of rows x lams x outputs."""
         if self.classes is None:
@@ -130,7 +136,7 @@ def read_problem(inputs: Mapping[str, Dataset], params: FitParams) -> tuple[Prob
         kept = {role: replace(inputs[role], values=inputs[role].values[weights > 0]) for role in by_row}
         problem, _ = read_problem({**inputs, **kept}, params)
         return problem, [*notes, f"{np.sum(weights == 0):,} rows have weight zero and were left out."]
-    require_memory((64 if features.is_sparse else 40) * features.values.size, f"Fitting {features.name}")
+    require_memory((64 if features.is_sparse else 32) * features.values.size, f"Fitting {features.name}")
     classes = read_classes(target, "target") if _classifies(target, params) else None
     problem = Problem(
         params,
@@ -185,9 +191,8 @@ def _class_notes(problem: Problem, classes: Classes) -> list[str]:
     positive = problem.decision.positive
     if len(names) == 2:
         assert positive is not None
-        notes.append(
-            f"The positive class is '{names[positive]}'. Positive coefficients point to '{names[1]}'."
-        )
+        direction = "Positive" if positive else "Negative"
+        notes.append(f"The positive class is '{names[positive]}'. {direction} coefficients point to it.")
     elif params.threshold:
         raise InputError(f"A threshold needs two classes, and the target has {len(names)}.", "threshold")
     if classes.sizes.min() == 1:

@@ -35,6 +35,7 @@ def stability(
 ) -> Generator[float, None, Stability]:
     """Fit complementary halves of the units, at the same penalty per row."""
     p, outputs = problem.features.p, len(problem.targets)
+    problem.require_room(resamples, "half-samples")
     fits: list[Subset] = []
     while len(fits) < resamples * outputs:
         for half in folds(units, 2, rng, problem.strata):

@@ -30,6 +30,7 @@ class Study:
         self.problem, self.folds = problem, folds
         self._solver, self._fits, self._whole = solver, list(whole), len(whole)
         n, outputs = problem.features.n, len(problem.targets)
+        problem.require_room(len(folds), "folds")
         self.lams: Floats = np.empty(0)
         self.paths: list[Path] = []
         """One for each output."""
@@ -75,7 +76,9 @@ class Study:
             return None
         weights = self.problem.choosing_weights
         losses = self.problem.losses(self.scores)
-        return error_curve(self.lams, losses, weights, [self.folds[fold] for fold in done], self._finished)
+        return error_curve(
+            self.lams, losses, weights, [self.folds[fold] for fold in done.tolist()], self._finished
+        )
 
     def next_lams(self, lam_max: float) -> Floats:
         """More of the automatic grid; none once the optimum is inside it or the fit has stopped changing.
