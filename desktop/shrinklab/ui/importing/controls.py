@@ -20,6 +20,7 @@ from shrinklab.workspace.reading.roles import VECTORS
 from shrinklab.workspace.reading.wording import dimensions
 
 _ENCODINGS = {
+    "ASCII": "ascii",
     "UTF-8": "utf_8",
     "UTF-16": "utf_16",
     "UTF-16 without a mark": "utf_16_le",

@@ -12,7 +12,7 @@ from shrinklab.workspace.reading.formats.streams import read_text
 
 def read(request: Request) -> Contents:
     try:
-        records, about = arff.loadarff(StringIO(read_text(request, 30)[0], newline=None))
+        records, about = arff.loadarff(StringIO(read_text(request, 30)[0].decode(), newline=None))
     except NotImplementedError:
         raise InputError(f"{request.name} has string attributes. Remove them, or save it as CSV.") from None
     nominal = {n: "category" for n in about.names() if about[n][0] == "nominal" and len(about[n][1]) > 2}

@@ -26,7 +26,7 @@ _MOST_THREADS = 8
 _SPACE, _NEWLINE = b" \n"
 
 
-def read_grid(text: str, layout: Layout, request: Request) -> Grid:
+def read_grid(text: bytes, layout: Layout, request: Request) -> Grid:
     parser = _Parser(text, layout, request.name)
     spans = list(_spans(text, layout))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
@@ -47,58 +47,58 @@ def read_grid(text: str, layout: Layout, request: Request) -> Grid:
     return Grid(numbers, {j: np.concatenate([part.column(j) for part in parts]) for j in mixed})
 
 
-def _spans(text: str, layout: Layout) -> Iterator[tuple[int, int]]:
+def _spans(text: bytes, layout: Layout) -> Iterator[tuple[int, int]]:
     """Runs of whole rows."""
     start, end = layout.start, layout.end
     length = max(_SLICE_CHARACTERS, _CHARACTERS_A_COLUMN * layout.width)
     length = (end - start) // max(1, round((end - start) / length))
     while start < end:
-        stop = text.find("\n", start + length, end) + 1 or end
-        quotes = text.count('"', start, stop) if text.find('"', start, stop) >= 0 else 0
+        stop = text.find(b"\n", start + length, end) + 1 or end
+        quotes = text.count(b'"', start, stop) if text.find(b'"', start, stop) >= 0 else 0
         while quotes % 2 and stop < end:
-            following = text.find("\n", stop, end) + 1 or end
-            quotes, stop = quotes + text.count('"', stop, following), following
+            following = text.find(b"\n", stop, end) + 1 or end
+            quotes, stop = quotes + text.count(b'"', stop, following), following
         yield start, stop
         start = stop
 
 
 class _Parser:
-    def __init__(self, text: str, layout: Layout, name: str) -> None:
+    def __init__(self, text: bytes, layout: Layout, name: str) -> None:
         self._text, self._layout, self._name = text, layout, name
         self._names = [str(j) for j in range(layout.width)]
         first = next(split_rows(text, layout.delimiter, layout.start), None)
         # Told which columns are numbers, Arrow need not try every other type on them first.
-        texts = {j for j, cell in enumerate(first.cells if first else ()) if cells.kind(cell) == "t"}
-        self._types = dict.fromkeys(
-            (name for j, name in enumerate(self._names) if j not in texts), pa.float64()
-        )
+        kinds = map(cells.kind, first.cells if first else ())
+        self._types = {
+            name: pa.float64() for name, kind in zip(self._names, kinds, strict=False) if kind != "t"
+        }
 
     def parse(self, span: tuple[int, int]) -> Grid:
-        piece, delimiter = self._text[span[0] : span[1]], self._layout.delimiter
-        if '"' in piece:
-            piece = piece.replace(f'{delimiter} "', f'{delimiter}"')
-        data = _single_spaced(piece.encode()) if delimiter == " " else piece.encode()
-        grid = self._attempt(data, delimiter, self._types)
+        """Most text is parsed as it is. The rest is tidied, and at worst split row by row."""
+        text, delimiter = self._text, self._layout.delimiter
+        has_quotes = text.find(b'"', *span) >= 0
+        grid = None
+        if not (has_quotes and text.find(f'{delimiter} "'.encode(), *span) >= 0):
+            grid = self._attempt(memoryview(text)[span[0] : span[1]], self._types)
         if grid is None or grid.has_empty_row():
-            if self._layout.width > 1 or b'""' not in data:
-                empty_row = rb'\n(?:[ \t\r%b]|"")+(?=\n|\Z)' % re.escape(delimiter).encode()
-                data = re.sub(empty_row, b"", b"\n" + data)
-            grid = self._attempt(data, delimiter, {})
+            tidy = _tidied(text[span[0] : span[1]], self._layout)
+            grid = self._attempt(tidy, self._types) or self._attempt(tidy, {})
         if grid is None:
-            grid = self._grid(join_rows(self._evened(*span)).encode(), ",", {})
+            grid = self._grid(join_rows(self._evened(*span)), ",", {})
         # A quotation mark that is never closed takes the rest of the file into the last cell.
-        if "\n" in "".join(map(str, grid.column(self._layout.width - 1)[-1:])) and piece.count('"') % 2:
-            line = self._text.count("\n", 0, self._text.rfind('"', 0, span[1])) + 1
+        last = "".join(map(str, grid.column(self._layout.width - 1)[-1:]))
+        if "\n" in last and text.count(b'"', *span) % 2:
+            line = text.count(b"\n", 0, text.rfind(b'"', *span)) + 1
             raise InputError(f"Line {line:,} of {self._name} opens a quotation mark that is never closed.")
         return grid
 
-    def _attempt(self, data: bytes, delimiter: str, types: dict[str, Any]) -> Grid | None:
+    def _attempt(self, data: bytes | memoryview, types: dict[str, Any]) -> Grid | None:
         try:
-            return self._grid(data, delimiter, types)
+            return self._grid(data, self._layout.delimiter, types)
         except pa.ArrowInvalid:
             return None
 
-    def _grid(self, data: bytes, delimiter: str, types: dict[str, Any]) -> Grid:
+    def _grid(self, data: bytes | memoryview, delimiter: str, types: dict[str, Any]) -> Grid:
         table = csv.read_csv(
             pa.BufferReader(data or b"\n"),
             csv.ReadOptions(column_names=self._names, block_size=len(data) + 2, use_threads=False),
@@ -136,6 +136,17 @@ class _Parser:
                 yield row.cells[:width]
             elif not row.is_comment:
                 raise ragged_error(self._text, row, width, self._name)
+
+
+def _tidied(data: bytes, layout: Layout) -> bytes:
+    """Without empty rows, and without the spaces that align columns or precede a quotation mark."""
+    delimiter = layout.delimiter.encode()
+    if delimiter == b" ":
+        return _single_spaced(data)
+    # In a single column, a pair of quotation marks is how a missing value is written.
+    nothing = rb"[ \t\r%b]" % re.escape(delimiter) + b'|""' * (layout.width > 1)
+    data = re.sub(rb"\n(?:%b)+(?=\n|\Z)" % nothing, b"", b"\n" + data)
+    return data.replace(delimiter + b' "', delimiter + b'"')
 
 
 def _single_spaced(data: bytes) -> bytes:

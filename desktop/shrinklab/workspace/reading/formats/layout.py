@@ -37,13 +37,13 @@ class Layout:
     notes: list[str]
 
 
-def find_sample(text: str, options: ImportOptions) -> Sample:
+def find_sample(text: bytes, options: ImportOptions) -> Sample:
     """Split at the given delimiter, or at the one that gives rows of one length and the most numbers."""
     if options.delimiter:
         return Sample(text, options.delimiter)
     head = text[:SAMPLE_CHARACTERS]
     scores = {}
-    for delimiter in (d for d in "\t;,| " if d in head):
+    for delimiter in (d for d in "\t;,| " if d.encode() in head):
         try:
             sample = Sample(text, delimiter)
         except csv.Error:
@@ -54,14 +54,17 @@ def find_sample(text: str, options: ImportOptions) -> Sample:
         kinds = "".join(row.kinds for row in sample.body)
         numeric = kinds.count("n") / max(1, kinds.count("n") + kinds.count("t"))
         # Spaces also occur inside labels, so they separate only what has numbers or quotes.
-        if delimiter != " " or (even > 0.5 and (numeric > 0 or '"' in head) and not _are_labels(sample)):
+        is_spaced = numeric > 0.9 or (
+            even > 0.5 and (numeric > 0 or b'"' in head) and not _are_labels(sample)
+        )
+        if delimiter != " " or is_spaced:
             scores[sample] = even + numeric - (delimiter == " ") / 4
         if even + numeric > 1.75:
             break
-    return max(scores, key=scores.__getitem__) if scores else Sample(text, ";" if "\t" in head else "\t")
+    return max(scores, key=scores.__getitem__) if scores else Sample(text, ";" if b"\t" in head else "\t")
 
 
-def find_layout(text: str, sample: Sample, options: ImportOptions, name: str) -> Layout:
+def find_layout(text: bytes, sample: Sample, options: ImportOptions, name: str) -> Layout:
     rows = sample.rows
     if not rows:
         raise InputError(f"{name} is empty.")
@@ -201,18 +204,18 @@ def _holds_units(row: Row, sample: Sample) -> bool:
     return _looks_like_units(row) or kinds.count("t") >= max(2, len(kinds) / 2)
 
 
-def _footer(text: str, first: int, width: int, delimiter: str) -> tuple[int, list[Row]]:
+def _footer(text: bytes, first: int, width: int, delimiter: str) -> tuple[int, list[Row]]:
     """Where the values end, and the remarks or totals below them."""
     end, footer = len(text), list[Row]()
     for _ in range(_MOST_FOOTER_LINES):
-        start = text.rfind("\n", first, end - 1) + 1
-        if start <= first or text.count('"', start, end) % 2:
+        start = text.rfind(b"\n", first, end - 1) + 1
+        if start <= first or text.count(b'"', start, end) % 2:
             break
         for row in split_rows(text[start:end], delimiter):
             lead = row.cells[0].strip()
             is_prose = (width > 1 and " " in lead) or (row.is_comment and not lead[1:2].isalnum())
             is_remark = is_prose and row.filled == 1 and row.kinds[0] == "t"
-            if not (is_remark or (_SUMMARY.fullmatch(lead) and text.count(lead, first) == 1)):
+            if not (is_remark or (_SUMMARY.fullmatch(lead) and text.count(lead.encode(), first) == 1)):
                 return end, footer
             footer.insert(0, row)
         end = start

@@ -9,6 +9,6 @@ from shrinklab.workspace.reading.formats.streams import read_text
 
 
 def read(request: Request) -> Contents:
-    features, labels = load_svmlight_file(BytesIO(read_text(request, 8)[0].encode()))
+    features, labels = load_svmlight_file(BytesIO(read_text(request, 8)[0]))
     variables = {"features": Variable.of(features), "labels": Variable.of(labels)}
     return Contents(variables, "labels", main="features")

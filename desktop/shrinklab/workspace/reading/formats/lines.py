@@ -1,4 +1,4 @@
-"""Delimited text row by row, for the few rows that are looked at closely."""
+"""Delimited UTF-8 text row by row, for the few rows that are looked at closely."""
 
 import csv
 import io
@@ -44,7 +44,7 @@ class Row:
 class Sample:
     """The first rows of a text, and what its rows of values look like."""
 
-    def __init__(self, text: str, delimiter: str) -> None:
+    def __init__(self, text: bytes, delimiter: str) -> None:
         self.delimiter = delimiter
         self.rows: list[Row] = []
         run = 0
@@ -79,15 +79,16 @@ class Sample:
         return "".join(kinds[j : j + 1] for j in self.numeric_columns)
 
 
-def split_rows(text: str, delimiter: str, start: int = 0) -> Iterator[Row]:
+def split_rows(text: bytes, delimiter: str, start: int = 0) -> Iterator[Row]:
     """The rows that are not empty."""
     end = start
 
     def lines() -> Iterator[str]:
         nonlocal end
         while end < len(text):
-            begin, end = end, text.find("\n", end) + 1 or len(text)
-            yield text[begin:end].replace("\t", " ").strip() if delimiter == " " else text[begin:end]
+            begin, end = end, text.find(b"\n", end) + 1 or len(text)
+            line = text[begin:end].decode()
+            yield line.replace("\t", " ").strip() if delimiter == " " else line
 
     for fields in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
         if any(map(str.strip, fields)):
@@ -95,15 +96,15 @@ def split_rows(text: str, delimiter: str, start: int = 0) -> Iterator[Row]:
         start = end
 
 
-def join_rows(rows: Iterable[Sequence[object]]) -> str:
+def join_rows(rows: Iterable[Sequence[object]]) -> bytes:
     """As comma-separated text."""
     text = io.StringIO()
     csv.writer(text).writerows(rows)
-    return text.getvalue()
+    return text.getvalue().encode()
 
 
-def ragged_error(text: str, row: Row, width: int, name: str) -> InputError:
-    line, found = text.count("\n", 0, row.end - 1) + 1, len(row.cells)
+def ragged_error(text: bytes, row: Row, width: int, name: str) -> InputError:
+    line, found = text.count(b"\n", 0, row.end - 1) + 1, len(row.cells)
     remedy = "Correct the line, or set the import options delimiter and skip_rows."
     if found < width and not text[row.end : row.end + 100].strip():
         remedy = "The file seems to be cut off."

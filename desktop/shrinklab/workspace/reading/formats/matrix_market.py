@@ -11,7 +11,7 @@ from shrinklab.workspace.reading.wording import dimensions
 
 
 def read(request: Request) -> Contents:
-    data = read_text(request, 5)[0].encode() + b"\n"
+    data = read_text(request, 5)[0] + b"\n"
     rows, columns, entries, storage, *_ = io.mminfo(BytesIO(data))
     size = 8 * rows * columns if storage == "array" else 64 * entries
     require_memory(size, f"Reading {request.name} ({dimensions((rows, columns))})")

@@ -16,6 +16,7 @@ from shrinklab.workspace.reading.contents import Progress, Request
 BLOCK = 1 << 22
 
 _BUFFER = 1 << 16
+_LONE_RETURN = re.compile(rb"\r(?=[^\n])")
 _BOMB_BYTES = 100e6
 _BOMB_RATIO = 400
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
@@ -83,11 +84,13 @@ def check_unpacked(name: str, packed: float, unpacked: int, growth: float) -> No
     require_memory(unpacked * growth, f"Unpacking and reading {name}")
 
 
-def read_text(request: Request, growth: float) -> tuple[str, str]:
-    """The file's text and its encoding."""
+def read_text(request: Request, growth: float) -> tuple[bytes, str]:
+    """The file's text in UTF-8, which the parsers take without a further copy, and the file's encoding."""
     from charset_normalizer import from_bytes
 
     data, encoding = read_bytes(request, growth), request.options.encoding
+    if not encoding and data.isascii() and b"\0" not in data:
+        return with_line_feeds(data), "ascii"
     # Digits and commas look like noise to the library, and a table has too few letters to tell the old code
     # pages apart. So it is asked only which of the usual encodings decodes the bytes.
     candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -97,10 +100,9 @@ def read_text(request: Request, growth: float) -> tuple[str, str]:
             f"{request.name} is in no known format, nor is it text in {encoding or 'a usual encoding'}. "
             "If it is text, set the import option encoding."
         )
-    return plain_lines(text), match.encoding
+    return with_line_feeds(text.removeprefix("\ufeff").encode()), match.encoding
 
 
-def plain_lines(text: str) -> str:
-    """Without a byte-order mark, and with a line feed in every line end."""
-    text = text.removeprefix("\ufeff")
-    return re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
+def with_line_feeds(text: bytes) -> bytes:
+    """Old Macs end lines with a carriage return alone."""
+    return _LONE_RETURN.sub(b"\n", text) if _LONE_RETURN.search(text, 0, 1 << 18) else text

@@ -14,7 +14,7 @@ from shrinklab.workspace.reading.contents import Contents, Request, Variable
 from shrinklab.workspace.reading.formats.fields import read_grid
 from shrinklab.workspace.reading.formats.layout import find_layout, find_sample
 from shrinklab.workspace.reading.formats.lines import Sample, join_rows, ragged_error, split_rows
-from shrinklab.workspace.reading.formats.streams import plain_lines, read_text
+from shrinklab.workspace.reading.formats.streams import read_text, with_line_feeds
 from shrinklab.workspace.reading.tables import Table
 
 MAX_COLUMNS = 1_000_000
@@ -24,7 +24,7 @@ _BYTES_A_COLUMN = 4000
 
 def read(request: Request) -> Contents:
     def table() -> Table:
-        text, encoding = read_text(request.during(0, 0.2), 5)
+        text, encoding = read_text(request.during(0, 0.2), 4)
         found = parse_table(text, request.during(0.2, 1))
         return replace(found, guesses={**found.guesses, "encoding": encoding})
 
@@ -32,17 +32,26 @@ def read(request: Request) -> Contents:
 
 
 def text_contents(text: str, request: Request) -> Contents:
-    return Contents({"table": Variable(None, lambda: parse_table(plain_lines(text), request))})
+    return Contents(
+        {
+            "table": Variable(
+                None, lambda: parse_table(with_line_feeds(text.encode(errors="replace")), request)
+            )
+        }
+    )
 
 
-def parse_table(text: str, request: Request) -> Table:
+def parse_table(text: bytes, request: Request) -> Table:
     options = request.options
     # Lines are emptied, not removed, so that messages still count them.
-    if declared := re.match(r'"?sep=([\t -~])"?(?=\r?\n)', text):
-        text, options = text[declared.end() :], options.but(delimiter=options.delimiter or declared[1])
+    if declared := re.match(rb'"?sep=([\t -~])"?(?=\r?\n)', text):
+        text, options = (
+            text[declared.end() :],
+            options.but(delimiter=options.delimiter or declared[1].decode()),
+        )
     if options.skip_rows:
-        lines = text.split("\n", options.skip_rows)
-        text = "\n" * (len(lines) - 1) + (lines[-1] if len(lines) > options.skip_rows else "")
+        lines = text.split(b"\n", options.skip_rows)
+        text = b"\n" * (len(lines) - 1) + (lines[-1] if len(lines) > options.skip_rows else b"")
     try:
         sample = find_sample(text, options)
         if options.transpose and sample.rows:
@@ -59,7 +68,7 @@ def parse_table(text: str, request: Request) -> Table:
     return replace(table, guesses={**table.guesses, "delimiter": sample.delimiter})
 
 
-def _parse(text: str, sample: Sample, request: Request) -> Table:
+def _parse(text: bytes, sample: Sample, request: Request) -> Table:
     name = request.name
     layout = find_layout(text, sample, request.options, name)
     if layout.width > MAX_COLUMNS:
@@ -86,7 +95,7 @@ def _parse(text: str, sample: Sample, request: Request) -> Table:
     return replace(table, notes=(*notes, *table.notes), guesses=guesses)
 
 
-def _transposed(text: str, sample: Sample, request: Request) -> str:
+def _transposed(text: bytes, sample: Sample, request: Request) -> bytes:
     """Turned before the cells get types, so that a row of labels becomes a column of labels."""
     require_memory(20 * len(text), f"Transposing {request.name}")
     grid: list[list[str]] = []

@@ -14,7 +14,7 @@ from openpyxl import load_workbook
 from shrinklab.sdk import InputError, require_memory
 from shrinklab.workspace.reading.contents import Contents, Request, Variable
 from shrinklab.workspace.reading.formats.lines import join_rows
-from shrinklab.workspace.reading.formats.streams import check_unpacked, open_stream, plain_lines
+from shrinklab.workspace.reading.formats.streams import check_unpacked, open_stream, with_line_feeds
 from shrinklab.workspace.reading.formats.text import parse_table
 from shrinklab.workspace.reading.tables import Table
 from shrinklab.workspace.reading.wording import listed
@@ -76,5 +76,5 @@ def _table(request: Request, title: str) -> Table:
         rows = list(_rows(book[title], request))
     width = max(map(len, rows))
     text = join_rows((*row, *[None] * (width - len(row))) if row else () for row in rows)
-    table = parse_table(plain_lines(text), replace(request, options=request.options.but(delimiter=",")))
+    table = parse_table(with_line_feeds(text), replace(request, options=request.options.but(delimiter=",")))
     return replace(table, guesses={"header": table.guesses["header"]})
