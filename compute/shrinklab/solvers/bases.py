@@ -1,7 +1,8 @@
-"""Orthonormal bases for signals and pictures of any size: the identity, cosines and wavelets."""
+"""Bases for signals and pictures of any size: the identity, cosines and wavelets."""
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 BasisKind = Literal["identity", "dct", "wavelet"]
 
-# Halving stops before a side of the coarse band falls below this.
+# The coarse band's sides are at least this, and less than twice this.
 _COARSEST = 8
 
 
@@ -18,9 +19,9 @@ _COARSEST = 8
 class Basis:
     """A basis for rows that hold items of `shape`. The first two axes are transformed; colour is not.
 
-    Wavelets are periodic. At each level the band's first `2 * (length // 2)` samples along an axis become
-    their low half followed by their high half, and an odd last sample joins the end of the low half.
-    That keeps the transform square and orthonormal at any size.
+    Wavelets are periodic, and each level leaves the low half of a band before its high half. An item whose
+    sides do not halve evenly is the top-left corner of a `padded` one. There are then more coefficients than
+    samples, and `analyse` is the adjoint and right inverse of `synthesise`. Otherwise the basis is orthonormal.
     """
 
     kind: BasisKind
@@ -29,10 +30,41 @@ class Basis:
 
     def bands(self) -> list[tuple[int, ...]]:
         """The sides of the band that each wavelet level splits, and last of the coarse band."""
-        bands = [self.shape[:2]]
-        while max(bands[-1]) >= 2 * _COARSEST or (len(bands) == 1 and max(bands[-1]) > 1):
-            bands.append(tuple((side + 1) // 2 for side in bands[-1]))
-        return bands
+        sides = self.shape[:2]
+        depths = [max(((side - 1) // (2 * _COARSEST - 1)).bit_length(), int(side > 1)) for side in sides]
+        coarse = [-(-side // 2**depth) for side, depth in zip(sides, depths, strict=True)]
+        return [
+            tuple(side << max(depth - level, 0) for side, depth in zip(coarse, depths, strict=True))
+            for level in range(max(depths) + 1)
+        ]
+
+    def levels(self, inverse: bool) -> list[tuple[tuple[int, ...], list[bool]]]:
+        """Each level's band, and which of its sides it halves, in the order of the transform."""
+        levels = [
+            (band, [after < before for before, after in zip(band, low, strict=True)])
+            for band, low in pairwise(self.bands())
+        ]
+        return levels[::-1] if inverse else levels
+
+    @property
+    def padded(self) -> tuple[int, ...]:
+        """The shape of one item's coefficients."""
+        return (*self.bands()[0], *self.shape[2:]) if self.kind == "wavelet" else self.shape
+
+    @property
+    def orthonormal(self) -> bool:
+        return self.padded == self.shape
+
+    @property
+    def corner(self) -> tuple[slice, ...]:
+        """Where the items lie in a stack of padded ones."""
+        return (slice(None), *map(slice, self.shape))
+
+    def pad(self, items: Array, value: float = 0) -> Array:
+        """A padded copy of a stack of items."""
+        padded = np.full((len(items), *self.padded), value, np.result_type(items, np.float32))
+        padded[self.corner] = items
+        return padded
 
     def filters(self) -> tuple[Array, Array]:
         """(low, high): coefficient i is the sum over k of filter[k] x[(2i + k + 1 - taps / 2) mod length]."""
@@ -46,7 +78,7 @@ class Basis:
 
         Each wavelet level weighs `taper` times the next finer one.
         """
-        weights = np.ones(self.shape)
+        weights = np.ones(self.padded)
         if self.kind == "dct":
             weights[(0,) * len(self.shape[:2])] = 0
         elif self.kind == "wavelet":
@@ -63,37 +95,34 @@ class Basis:
         return self._transform(coefficients, inverse=True)
 
     def atoms(self) -> NDArray[np.float64]:
-        """The p x p matrix whose columns are the atoms."""
+        """The matrix whose columns are the atoms."""
         return self.analyse(np.eye(math.prod(self.shape)))
 
     def _transform(self, rows: Array, inverse: bool) -> Array:
         if self.kind == "identity":
             return rows
-        items = rows.reshape(-1, *self.shape)
-        axes = range(1, 1 + len(self.shape[:2]))
+        items = rows.reshape(len(rows), *(self.padded if inverse else self.shape))
         if self.kind == "dct":
             from scipy import fft
 
+            axes = range(1, 1 + len(self.shape[:2]))
             items = (fft.idctn if inverse else fft.dctn)(items, axes=axes, norm="ortho", workers=-1)
+        elif inverse:
+            items = self._wavelets(items.astype(np.result_type(items, np.float32)), inverse)[self.corner]
         else:
-            items = items.astype(np.result_type(items, np.float32))
-            for band in self.bands()[-2::-1] if inverse else self.bands()[:-1]:
-                for axis in axes:
-                    lines = np.moveaxis(items[(slice(None), *map(slice, band))], axis, -1)
-                    if lines.shape[-1] > 1:
-                        lines[...] = self._merge(lines) if inverse else self._split(lines)
-        return np.asarray(items.reshape(rows.shape))
+            items = self._wavelets(self.pad(items), inverse)
+        return np.asarray(items.reshape(len(rows), -1))
 
-    def _split(self, lines: Array) -> Array:
+    def _wavelets(self, items: Array, inverse: bool) -> Array:
+        """In place."""
         import pywt
 
-        even = lines.shape[-1] // 2 * 2
-        low, high = pywt.dwt(lines[..., :even], self.wavelet, "periodization")
-        return np.concatenate([low, lines[..., even:], high], axis=-1)
-
-    def _merge(self, lines: Array) -> Array:
-        import pywt
-
-        half = lines.shape[-1] // 2
-        merged = pywt.idwt(lines[..., :half], lines[..., -half:], self.wavelet, "periodization")
-        return np.concatenate([merged, lines[..., half:-half]], axis=-1)
+        for band, halved in self.levels(inverse):
+            for axis in np.flatnonzero(halved):
+                lines = np.moveaxis(items[(slice(None), *map(slice, band))], 1 + axis, -1)
+                low, high = np.split(lines, 2, axis=-1)
+                if inverse:
+                    lines[...] = pywt.idwt(low, high, self.wavelet, "periodization")
+                else:
+                    low[...], high[...] = pywt.dwt(lines, self.wavelet, "periodization")
+        return items

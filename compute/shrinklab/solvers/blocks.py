@@ -10,7 +10,7 @@ from shrinklab.opencl import Buffer, Device
 from shrinklab.solvers.programs import Precision, build, widest
 
 CHUNK = 64
-GPU = {"items": 256, "depth": 4, "block": 64, "deep": 32}
+GPU = {"items": 256, "depth": 4, "block": 63, "deep": 32}
 
 
 def round_up(count: int, multiple: int) -> int:

@@ -19,7 +19,7 @@ typedef struct {
     __global const vec *thresholds, *reciprocals, *scales, *curvatures;
     __global Record *records;
     __global float *history;
-    int width, block, method, positive, unpenalised, limit, watched, slots;
+    int width, block, method, positive, unpenalised, limit, watched, slots, rank;
     real target;
 } Block;
 
@@ -28,16 +28,20 @@ typedef struct {
 } Sums;
 #define SUMS 10
 
+// ALONG visits a member's share of a row: j counts its vectors, and `at` is their place in the block.
 #if GPU_LAYOUT
 #define TEAM (ITEMS / BLOCK)
-#else
-#define TEAM 1
-#endif
-#define MEMBER (GPU_LAYOUT ? (int)get_local_id(0) % TEAM : 0)
-// j counts the vectors of a row, and `at` is their place in the block.
+#define MEMBER ((int)get_local_id(0) % TEAM)
 #define ALONG(q, row)                                                                                        \
-    for (int j = MEMBER, at; at = (j / VECS * (q)->block + (row)) * VECS + j % VECS, j < (q)->width / LANES; \
-         j += TEAM)
+    _Pragma("unroll 2") for (int j = MEMBER, at; at = (j / VECS * BLOCK + row) * VECS + j % VECS,            \
+                                                 j < q->width / LANES; j += TEAM)
+#else
+#define MEMBER 0
+#define ALONG(q, row)                                                                                        \
+    for (size_t chunk = 0; chunk < q->width / CHUNK; chunk++)                                                \
+        _Pragma("unroll 4") for (size_t i = 0, j = chunk * VECS, at = (chunk * q->block + row) * VECS;       \
+                                 i < VECS; i++, j++, at++)
+#endif
 
 // The history holds each of the first 32 steps and then 16 in each octave.
 INLINE int spacing(int step)
@@ -100,13 +104,11 @@ INLINE Sums pool(Sums sums, bool needed, __local real *scratch)
         real listed[SUMS];
     } parts = {sums};
     if (needed)
-#pragma unroll
-        for (int i = 0; i < SUMS; i++)
+        UNROLLED(i, SUMS)
             mine[i * ITEMS] = parts.listed[i];
     SYNC();
     if (needed)
-#pragma unroll
-        for (int i = 0; i < SUMS; i++) {
+        UNROLLED(i, SUMS) {
             real sum = first[i * ITEMS];
             for (int other = 1; other < TEAM; other++)
                 sum = i < SUMS - 1 ? sum + first[i * ITEMS + other] : MAX(sum, first[i * ITEMS + other]);
@@ -122,7 +124,7 @@ INLINE Sums pool(Sums sums, bool needed, __local real *scratch)
 // thresholds towards their own value as the signal catches up, which keeps it sparse on the way.
 // `memory` is the rise in the objective that earlier falls have paid for (Zhang and Hager). Returns the share
 // of the last step to take back, as a negative momentum.
-INLINE real adapt(Record *record, Sums sums)
+INLINE real adapt(Record *record, Sums sums, int rank)
 {
     real back = 0;
     if (sums.bent > 0 && sums.moved > 0) {
@@ -136,7 +138,9 @@ INLINE real adapt(Record *record, Sums sums)
         real step = shorter < longer / 2 ? shorter : longer;
         record->step = MAX(MIN(step, (real)1e6f), (real)1e-6f);
     }
-    record->level = MAX((real)1, MIN(record->level, 0.65f * sums.worst));
+    // A support as large as the rank sheds its surplus only slowly, and more slowly still at small thresholds.
+    real caution = 0.45f + 0.48f * MIN(sums.nonzeros / rank, (real)1);
+    record->level = MAX((real)1, MIN(record->level, caution * sums.worst));
     return back;
 }
 
@@ -199,7 +203,7 @@ INLINE bool advance(const Block *q, int row, __local real *scratch)
     if (live) {
         real momentum = 0;
         if (q->method == ADAPTIVE) {
-            momentum = adapt(&record, sums);
+            momentum = adapt(&record, sums, q->rank);
         } else if (q->method == FISTA) {
             // `memory` is Beck and Teboulle's t. It starts at 0, so that the first two steps are plain.
             real t = (1 + sqrt(1 + 4 * record.memory * record.memory)) / 2;
@@ -227,11 +231,9 @@ INLINE int mark(const Block *q, int row, __global ulong *masks)
     int count = 0;
     for (int at = row; at < q->width / CHUNK * q->block; at += q->block) {
         ulong mask = 0;
-#pragma unroll
-        for (int side = 0; side < 2; side++) {
+        UNROLLED(side, 2) {
             flags found = 0;
-#pragma unroll
-            for (int i = 0; i < VECS / 2; i++)
+            UNROLLED(i, VECS / 2)
                 found |= (q->x[at * VECS + side * VECS / 2 + i] != (vec)0)
                          & ((flags)(JOIN(LANE_BITS, LANES)) << (i * LANES));
             mask |= (ulong)(uint)FOLD(OR, found) << (32 * side);
@@ -250,8 +252,8 @@ __kernel void iterate(__global real *x, __global real *g, __global real *velocit
                       __global ulong *masks, __global real *records, __global float *history,
                       __global const real *gram, __global const real *forward, __global const real *backward,
                       __global const real *columns, int height, int width, int block, int method,
-                      int positive, int unpenalised, int limit, int watched, int slots, real target,
-                      int rounds)
+                      int positive, int unpenalised, int limit, int watched, int slots, int rank,
+                      real target, int rounds)
 {
     __local vec room[SCRATCH / LANES + 1];
     __local real *scratch = (__local real *)room;
@@ -262,7 +264,7 @@ __kernel void iterate(__global real *x, __global real *g, __global real *velocit
                (__global vec *)(x + start), (__global vec *)(g + start), (__global vec *)(velocity + start),
                (__global vec *)(last_g + start), column, column + vecs, column + 2 * vecs, column + 3 * vecs,
                (__global Record *)records + first, history + 3 * first * slots, width, block, method,
-               positive, unpenalised, limit, watched - (int)first, slots, target};
+               positive, unpenalised, limit, watched - (int)first, slots, rank, target};
     image += first * height;
     masks += start / CHUNK;
     ulong active = 0;

@@ -7,6 +7,7 @@
 // in local memory, DEPTH rows by 8 columns an item.
 #define CHUNK 64
 #define VECS (CHUNK / LANES)
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 INLINE size_t place(int row, int chunk, int block, int width)
 {
@@ -32,20 +33,17 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
     int item = get_local_id(0), across = item % 16, first = item / 16 * DEPTH;
     for (int chunk = 0; chunk < width / CHUNK; chunk += 2) {
         vec sums[DEPTH][2], weights[MATRIX_LOADS], values[ROW_LOADS];
-#pragma unroll
-        for (int r = 0; r < DEPTH; r++)
+        UNROLLED(r, DEPTH)
             for (int h = 0; h < 2; h++)
                 sums[r][h] = base ? base[((chunk + h) * BLOCK + first + r) * VECS + across] : (vec)0;
         // Each pass fetches slice k while it multiplies the slice before it from the other tile.
         for (int k = 0; k <= depth; k += SLICE) {
             int next = MIN(k, depth - SLICE);
-#pragma unroll
-            for (int i = 0; i < MATRIX_LOADS; i++) {
+            UNROLLED(i, MATRIX_LOADS) {
                 int at = i * ITEMS + item, h = at / (SLICE * VECS);
                 weights[i] = matrix[((size_t)(chunk + h) * depth + next) * VECS + at % (SLICE * VECS)];
             }
-#pragma unroll
-            for (int i = 0; i < ROW_LOADS; i++) {
+            UNROLLED(i, ROW_LOADS) {
                 int at = i * ITEMS + item, row = at / (SLICE / 4) % BLOCK;
                 values[i] = ((__global const vec *)in)[(next / CHUNK * BLOCK + row) * VECS + next % CHUNK / 4
                                                        + at % (SLICE / 4)];
@@ -53,13 +51,11 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
             __local real *ready = scratch + (k / SLICE % 2 ? 0 : TILE);
             __local real *filling = scratch + (k / SLICE % 2 ? TILE : 0);
             if (k > 0) {
-#pragma unroll
-                for (int j = 0; j < SLICE; j++) {
+                UNROLLED(j, SLICE) {
                     vec left = ((__local vec *)ready)[j * VECS + across];
                     vec right = ((__local vec *)ready)[(SLICE + j) * VECS + across];
                     __local real *column = ready + 2 * SLICE * CHUNK + j * PITCH + first;
-#pragma unroll
-                    for (int r = 0; r < DEPTH; r++) {
+                    UNROLLED(r, DEPTH) {
 #if DEPTH % 4 == 0
                         vec four = ((__local vec *)column)[r / 4];
                         real value = r % 4 == 0 ? four.x : r % 4 == 1 ? four.y : r % 4 == 2 ? four.z : four.w;
@@ -71,11 +67,9 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
                     }
                 }
             }
-#pragma unroll
-            for (int i = 0; i < MATRIX_LOADS; i++)
+            UNROLLED(i, MATRIX_LOADS)
                 ((__local vec *)filling)[i * ITEMS + item] = weights[i];
-#pragma unroll
-            for (int i = 0; i < ROW_LOADS; i++) {
+            UNROLLED(i, ROW_LOADS) {
                 int at = i * ITEMS + item, row = at / (SLICE / 4);
                 __local real *to = filling + 2 * SLICE * CHUNK + at % (SLICE / 4) * 4 * PITCH + row;
                 if (row < BLOCK) {
@@ -87,8 +81,7 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
             }
             barrier(CLK_LOCAL_MEM_FENCE);
         }
-#pragma unroll
-        for (int r = 0; r < DEPTH; r++)
+        UNROLLED(r, DEPTH)
             for (int h = 0; h < 2; h++)
                 out[((chunk + h) * BLOCK + first + r) * VECS + across] = sums[r][h];
     }
@@ -101,6 +94,7 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
 #define SYNC()
 // Vectors summed at once: enough to hide the latency of a multiply-add, and few enough to stay in registers.
 #define SPAN MIN(VECS, 8)
+#define TRIO 3
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define LOWEST(bits) __builtin_ctzl(bits)
 #define ONES(bits) __builtin_popcountl(bits)
@@ -108,7 +102,26 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
 #define LOWEST(bits) (int)popcount(~(bits) & ((bits) - 1))
 #define ONES(bits) (int)popcount(bits)
 #endif
-#define EACH(i, bits) for (ulong i##s = (bits), i; i##s && (i = LOWEST(i##s), 1); i##s &= i##s - 1)
+#define EACH(i, bits) for (ulong i##_left = (bits), i; i##_left && (i = LOWEST(i##_left), 1); i##_left &= i##_left - 1)
+
+// Adds the `chosen` rows of a tile, weighted by `values`, to `span` vectors of each of `count` rows.
+// A macro, because the sums stay in registers only if the loops' bounds are constants from the start.
+#define ACCUMULATE(name, count, span)                                                                        \
+    INLINE void name(__global vec *out, __global const vec *from, __global const real *values,               \
+                     __global const vec *tile, const int *rows, ulong chosen)                                \
+    {                                                                                                        \
+        vec sums[count][span];                                                                               \
+        __global const real *weights[count];                                                                 \
+        UNROLLED(r, count) weights[r] = values + rows[r] * CHUNK;                                            \
+        UNROLLED(r, count) UNROLLED(i, span) sums[r][i] = 0;                                                 \
+        if (from)                                                                                            \
+            UNROLLED(r, count) UNROLLED(i, span) sums[r][i] = (from + rows[r] * VECS)[i];                    \
+        EACH(j, chosen)                                                                                      \
+            UNROLLED(i, span) UNROLLED(r, count) sums[r][i] += weights[r][j] * (tile + j * VECS)[i];         \
+        UNROLLED(r, count) UNROLLED(i, span) (out + rows[r] * VECS)[i] = sums[r][i];                         \
+    }
+ACCUMULATE(accumulate_one, 1, SPAN)
+ACCUMULATE(accumulate_three, TRIO, 4)
 
 // out = base + in x matrix for the `active` rows of one block; `base` may be null. `masks` marks the
 // non-zeros of `in`, 64 to a word, as [chunk][row]; null means that all count.
@@ -116,27 +129,32 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
                     __global const vec *matrix, int depth, int width, int block, ulong active,
                     __global const ulong *masks, __local real *scratch)
 {
+    // One row alone is bound by loads. Three that share them run at the full arithmetic rate, which pays when
+    // they have most of their non-zeros in common. The sums are the same either way.
+    int rows[CHUNK], count = 0, alone = 0, together = 0;
+    EACH(row, active) rows[count++] = row;
+    int trios = count / TRIO * TRIO;
+    for (int k = 0; masks && k < depth / CHUNK && trios; k++) {
+        __global const ulong *mask = masks + k * block;
+        alone += ONES(mask[rows[0]]) + ONES(mask[rows[1]]) + ONES(mask[rows[2]]);
+        together += ONES(mask[rows[0]] | mask[rows[1]] | mask[rows[2]]);
+    }
+    if (alone < 2.1f * together)
+        trios = 0;
     for (int part = 0; part < width / LANES; part += SPAN) {
-        int chunk = part / VECS, within = part % VECS;
+        size_t chunk = part / VECS, within = part % VECS, corner = chunk * block * VECS + within;
         for (int k = 0; k < depth / CHUNK; k++) {
-            __global const vec *tile = matrix + ((size_t)chunk * depth + k * CHUNK) * VECS + within;
-            __global const vec *from = k ? out : base;
-            EACH(row, active) {
-                size_t at = ((size_t)chunk * block + row) * VECS + within;
-                __global const real *values = in + ((size_t)k * block + row) * CHUNK;
-                vec sums[SPAN];
-#pragma unroll
-                for (int i = 0; i < SPAN; i++)
-                    sums[i] = from ? from[at + i] : (vec)0;
-                EACH(j, masks ? masks[k * block + row] : ~0UL) {
-#pragma unroll
-                    for (int i = 0; i < SPAN; i++)
-                        sums[i] += values[j] * tile[j * VECS + i];
-                }
-#pragma unroll
-                for (int i = 0; i < SPAN; i++)
-                    out[at + i] = sums[i];
+            __global const vec *tile = matrix + (chunk * depth + k * CHUNK) * VECS + within;
+            __global const vec *from = k ? out + corner : base ? base + corner : 0;
+            __global const real *values = in + (size_t)k * block * CHUNK;
+            __global const ulong *mask = masks + k * block;
+            for (int r = 0; r < trios; r += TRIO) {
+                ulong chosen = masks ? mask[rows[r]] | mask[rows[r + 1]] | mask[rows[r + 2]] : ~0UL;
+                for (int i = 0; i < SPAN; i += 4)
+                    accumulate_three(out + corner + i, from ? from + i : 0, values, tile + i, rows + r, chosen);
             }
+            for (int r = trios; r < count; r++)
+                accumulate_one(out + corner, from, values, tile, rows + r, masks ? mask[rows[r]] : ~0UL);
         }
     }
 }

@@ -106,7 +106,8 @@ class Stage:
                     operands.gram, operands.forward, operands.backward, self._columns,
                     self._image.width, self.x.width, blocks.block, _METHODS.index(settings.method),
                     settings.positive, self._unpenalised, self.limit,
-                    log.signals if log else 0, len(log.steps) if log else 0, target, rounds,
+                    log.signals if log else 0, len(log.steps) if log else 0, operands.m, target, rounds,
                 )  # fmt: skip
-                records[:] = self._records.read(padded)[: len(records)]
+                # The energies keep their float64 values.
+                records[:, STEPS:] = self._records.read(padded)[: len(records), STEPS:]
             yield

@@ -16,10 +16,11 @@ from shrinklab.solvers.programs import Precision, build
 Array = NDArray[Any]
 
 _WIDEST_VECTOR = 16
+_COPY = 2
 
 
 class Canvas:
-    """Holds `planes` arrays of the basis's two-dimensional shape in `work`, and transforms them in place.
+    """Holds `planes` arrays of the basis's padded shape in `work`, and transforms them in place.
 
     Wavelets and blur run on the device. Cosine and Fourier transforms are SciPy's.
     """
@@ -29,7 +30,8 @@ class Canvas:
     ) -> None:
         self.device = device
         self.precision = precision
-        self.shape = (planes, *basis.shape)
+        self.shape = (planes, *basis.padded)
+        self._strides = (math.prod(basis.padded), basis.padded[1])
         self._basis = basis
         self._operator = operator
         filters = np.concatenate(basis.filters())
@@ -59,6 +61,7 @@ class Canvas:
         return self.read()
 
     def forward(self) -> None:
+        """Leaves anything in the padding, which counts as not measured."""
         self.synthesise()
         self.distort()
 
@@ -67,36 +70,50 @@ class Canvas:
         self.analyse()
 
     def synthesise(self) -> None:
-        self._change_basis(self._basis, inverse=True)
+        self._change_basis(inverse=True)
 
     def analyse(self) -> None:
-        self._change_basis(self._basis, inverse=False)
+        self._change_basis(inverse=False)
 
     def distort(self, adjoint: bool = False) -> None:
-        _, height, width = self.shape
+        height, width = self._basis.shape
         if self._operator.kind == "blur":
             for down, (out, source) in enumerate([(self._spare, self.work), (self.work, self._spare)]):
-                arguments = (self._taps, self._taps.size // 2, height * width, height, width, down)
+                arguments = (self._taps, self._taps.size // 2, *self._strides, height, width, down)
                 self._launch("blur", width, height, out, source, *arguments)
         elif self._operator.kind == "fourier":
-            self.work.write(hartley(self.read()))
+            self._on_host(hartley)
         elif self._operator.kind == "cosines":
-            self._change_basis(Basis("dct", self._basis.shape), inverse=adjoint)
+            self._cosines(inverse=adjoint)
 
     def release(self) -> None:
         self.work.release()
         self._spare.release()
 
-    def _change_basis(self, basis: Basis, inverse: bool) -> None:
-        if basis.kind == "dct":
-            self.work.write((basis.synthesise if inverse else basis.analyse)(self.read()))
-        elif basis.kind == "wavelet":
-            layout = (self._filters, math.prod(basis.shape), basis.shape[1])
-            for height, width in basis.bands()[-2::-1] if inverse else basis.bands()[:-1]:
-                down = (self._spare, self.work, *layout, height, width, inverse)
-                self._launch("wavelet_down", width, (height + 1) // 2, *down)
-                across = (self.work, self._spare, *layout, width, inverse)
-                self._launch("wavelet_across", (width + 1) // 2, height, *across)
+    def _on_host(self, transform: Callable[[Array], Array]) -> None:
+        planes = self.read()
+        corner = planes[self._basis.corner]
+        corner[...] = transform(corner).reshape(corner.shape)
+        self.work.write(planes)
+
+    def _cosines(self, inverse: bool) -> None:
+        cosines = Basis("dct", self._basis.shape)
+        self._on_host(cosines.synthesise if inverse else cosines.analyse)
+
+    def _change_basis(self, inverse: bool) -> None:
+        if self._basis.kind == "dct":
+            self._cosines(inverse)
+        elif self._basis.kind == "wavelet":
+            shared = (self._filters, *self._strides)
+            for (height, width), halved in self._basis.levels(inverse):
+                down, across = (int(inverse) if each else _COPY for each in halved)
+                rows, columns = height >> halved[0], width >> halved[1]
+                self._launch(
+                    "wavelet_down", width, rows, self._spare, self.work, *shared, height, width, down
+                )
+                self._launch(
+                    "wavelet_across", columns, height, self.work, self._spare, *shared, width, across
+                )
 
     def _launch(self, name: str, columns: int, rows: int, *arguments: Buffer | int) -> None:
         kernel = self.program[name]

@@ -69,7 +69,7 @@ def certify(
     binding = free & (codes > 0) if positive else free
     while True:
         if binding.any():
-            _, feasible = yield from least_squares(canvas, dual, np.isnan(y), binding, 1e-9, 30)
+            _, feasible = yield from least_squares(canvas, dual, np.isnan(y), binding, 1e-9, 100)
             if not feasible:
                 # Zero is always a feasible dual point.
                 return objective, objective

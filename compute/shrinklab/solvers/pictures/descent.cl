@@ -12,26 +12,29 @@
 #define VECTORS(array) ((__global vec *)(array))
 #define SUM(row) sums[(row) * get_global_size(0) + get_global_id(0)]
 
-// work <- y - work where y is known, and 0 where it is NaN. Sums: its energy.
-__kernel void residual(__global real *work, __global const real *y, __global real *sums, int count)
+// y - work where y is known, and 0 where it is NaN. Its energy goes into `row` of the sums, and with `replace`
+// it takes the place of `work`.
+__kernel void residual(__global real *work, __global const real *y, __global real *sums, int count, int row,
+                       int replace)
 {
     vec energy = 0;
     SHARE(i) {
         vec known = VECTORS(y)[i], left = known == known ? known - VECTORS(work)[i] : (vec)0;
-        VECTORS(work)[i] = left;
+        if (replace)
+            VECTORS(work)[i] = left;
         energy += left * left;
     }
-    SUM(0) = total(energy);
+    SUM(row) = total(energy);
 }
 
 // Takes the gradient at x from `work`, steps, and leaves the new x there too. Sums, for the x before the step:
-// x'g and the weighted norm over the penalised coefficients, the largest gradient over its weight, the energy
-// of the unpenalised gradient, and the squared error; then how far the momentum ran against the step.
+// x'g and the weighted norm over the penalised coefficients, the largest gradient over its weight, and the
+// energy of the unpenalised gradient; then how far the momentum ran against the step.
 __kernel void descend(__global real *work, __global real *x, __global real *velocity, __global real *last_g,
-                      __global const real *weights, __global const real *truth, __global real *sums, int count,
+                      __global const real *weights, __global real *sums, int count,
                       real step, real lam, real momentum, int positive)
 {
-    vec xg = 0, norm = 0, worst = 0, loose = 0, error = 0, against = 0;
+    vec xg = 0, norm = 0, worst = 0, loose = 0, against = 0;
     SHARE(i) {
         vec g = VECTORS(work)[i], here = VECTORS(x)[i], v = VECTORS(velocity)[i], weight = VECTORS(weights)[i];
         vec pull = positive ? MAX(g, (vec)0) : ABS(g), lead = momentum * v;
@@ -39,8 +42,6 @@ __kernel void descend(__global real *work, __global real *x, __global real *velo
         norm += weight * ABS(here);
         worst = MAX(worst, weight > 0 ? pull / weight : (vec)0);
         loose += weight * lam > 0 ? (vec)0 : pull * pull;
-        if (truth)
-            error += (here - VECTORS(truth)[i]) * (here - VECTORS(truth)[i]);
         vec slope = g + momentum * (g - VECTORS(last_g)[i]);
         accelerate(&here, &v, momentum, step * slope, step * lam * weight, positive);
         against += (lead - v) * v;
@@ -52,6 +53,5 @@ __kernel void descend(__global real *work, __global real *x, __global real *velo
     SUM(2) = total(norm);
     SUM(3) = largest(worst);
     SUM(4) = total(loose);
-    SUM(5) = total(error);
-    SUM(6) = total(against);
+    SUM(5) = total(against);
 }

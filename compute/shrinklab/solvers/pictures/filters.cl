@@ -4,6 +4,8 @@
 // neighbours. On a CPU it makes a whole row, in loops that the compiler vectorises.
 #define FIRST (GPU_LAYOUT ? (int)get_global_id(0) : 0)
 #define SPAN(i, from, to) for (int i = MAX(FIRST, from), end = GPU_LAYOUT ? MIN(FIRST + 1, to) : to; i < end; i++)
+#define SPLIT 0
+#define MERGE 1
 #define PLANE (get_global_id(2) * plane)
 #define OFFSET (1 - TAPS / 2)
 #if GPU_LAYOUT
@@ -17,7 +19,7 @@ INLINE int wrap(int i, int length)
     return i >= 0 && i < length ? i : (i % length + length) % length;
 }
 
-// A line of `length` values, `stride` apart, becomes its low half, its odd last value, and its high half.
+// A line of `length` values, `stride` apart, becomes its low half and its high half.
 // `filters` holds the low-pass taps and then the high-pass ones. `inner` promises that no index wraps.
 INLINE void split_pair(__global real *restrict out, __global const real *restrict in, const real *filters,
                        int stride, int length, int i, bool inner)
@@ -26,12 +28,12 @@ INLINE void split_pair(__global real *restrict out, __global const real *restric
 #pragma unroll
     for (int k = 0; k < TAPS; k++) {
         int at = 2 * i + k + OFFSET;
-        real value = in[(inner ? at : wrap(at, length & ~1)) * stride];
+        real value = in[(inner ? at : wrap(at, length)) * stride];
         low += filters[k] * value;
         high += filters[TAPS + k] * value;
     }
     out[i * stride] = low;
-    out[((length + 1) / 2 + i) * stride] = high;
+    out[(length / 2 + i) * stride] = high;
 }
 
 INLINE void merge_pair(__global real *restrict out, __global const real *restrict in, const real *filters,
@@ -41,17 +43,12 @@ INLINE void merge_pair(__global real *restrict out, __global const real *restric
 #pragma unroll
     for (int k = 0; k < TAPS / 2; k++) {
         int at = inner ? i - k : wrap(i - k, length / 2);
-        real low = in[at * stride], high = in[((length + 1) / 2 + at) * stride];
+        real low = in[at * stride], high = in[(length / 2 + at) * stride];
         even += filters[2 * k] * low + filters[TAPS + 2 * k] * high;
         odd += filters[2 * k + 1] * low + filters[TAPS + 2 * k + 1] * high;
     }
-    out[(inner ? 2 * i + OFFSET : wrap(2 * i + OFFSET, length & ~1)) * stride] = even;
-    out[(inner ? 2 * i + OFFSET + 1 : wrap(2 * i + OFFSET + 1, length & ~1)) * stride] = odd;
-}
-
-INLINE void carry_last(__global real *out, __global const real *in, int stride, int length, int merging)
-{
-    out[(merging ? length - 1 : length / 2) * stride] = in[(merging ? length / 2 : length - 1) * stride];
+    out[(inner ? 2 * i + OFFSET : wrap(2 * i + OFFSET, length)) * stride] = even;
+    out[(inner ? 2 * i + OFFSET + 1 : wrap(2 * i + OFFSET + 1, length)) * stride] = odd;
 }
 
 #define LOAD_FILTERS                                                                                         \
@@ -59,40 +56,41 @@ INLINE void carry_last(__global real *out, __global const real *in, int stride, 
     _Pragma("unroll") for (int k = 0; k < 2 * TAPS; k++) filters[k] = taps[k]
 
 // One level down the columns of the top-left height x width band; a row of the launch makes a pair of rows.
+// Any other `mode` than SPLIT or MERGE copies, a row at a time.
 __kernel void wavelet_down(__global real *restrict out, __global const real *restrict in, __constant real *taps,
-                           int plane, int pitch, int height, int width, int merging)
+                           int plane, int pitch, int height, int width, int mode)
 {
     LOAD_FILTERS;
     int i = get_global_id(1);
     out += PLANE;
     in += PLANE;
-    if (i == height / 2)
-        SPAN(x, 0, width) carry_last(out + x, in + x, pitch, height, merging);
-    else if (merging)
+    if (mode == SPLIT)
+        INDEPENDENT SPAN(x, 0, width) split_pair(out + x, in + x, filters, pitch, height, i, false);
+    else if (mode == MERGE)
         INDEPENDENT SPAN(x, 0, width) merge_pair(out + x, in + x, filters, pitch, height, i, false);
     else
-        INDEPENDENT SPAN(x, 0, width) split_pair(out + x, in + x, filters, pitch, height, i, false);
+        SPAN(x, 0, width) out[i * pitch + x] = in[i * pitch + x];
 }
 
 // One level along the rows of the band.
 __kernel void wavelet_across(__global real *restrict out, __global const real *restrict in,
-                             __constant real *taps, int plane, int pitch, int width, int merging)
+                             __constant real *taps, int plane, int pitch, int width, int mode)
 {
     LOAD_FILTERS;
     out += PLANE + get_global_id(1) * pitch;
     in += PLANE + get_global_id(1) * pitch;
     int pairs = width / 2, left = MIN(TAPS / 2, pairs), right = MAX(pairs - TAPS / 2, left);
-    if (merging) {
+    if (mode == MERGE) {
         SPAN(i, 0, left) merge_pair(out, in, filters, 1, width, i, false);
         INDEPENDENT SPAN(i, left, right) merge_pair(out, in, filters, 1, width, i, true);
         SPAN(i, right, pairs) merge_pair(out, in, filters, 1, width, i, false);
-    } else {
+    } else if (mode == SPLIT) {
         SPAN(i, 0, left) split_pair(out, in, filters, 1, width, i, false);
         INDEPENDENT SPAN(i, left, right) split_pair(out, in, filters, 1, width, i, true);
         SPAN(i, right, pairs) split_pair(out, in, filters, 1, width, i, false);
+    } else {
+        SPAN(x, 0, width) out[x] = in[x];
     }
-    if (width % 2 && FIRST == 0)
-        carry_last(out, in, 1, width, merging);
 }
 
 // The picture continues as its mirror image, which makes a symmetric blur its own adjoint.
@@ -102,15 +100,15 @@ INLINE int mirror(int i, int length)
     return MIN(i, 2 * length - 1 - i);
 }
 
-// Convolves down the columns or along the rows with the 2 * radius + 1 `taps`.
+// Convolves the top-left height x width corner, down its columns or along its rows, with the 2 * radius + 1 `taps`.
 __kernel void blur(__global real *restrict out, __global const real *restrict in, __constant real *taps,
-                   int radius, int plane, int height, int width, int down)
+                   int radius, int plane, int pitch, int height, int width, int down)
 {
     int y = get_global_id(1);
-    out += PLANE + y * width;
+    out += PLANE + y * pitch;
     SPAN(x, 0, width) out[x] = 0;
     for (int k = -radius; k <= radius; k++) {
-        __global const real *row = in + PLANE + (down ? mirror(y + k, height) : y) * width;
+        __global const real *row = in + PLANE + (down ? mirror(y + k, height) : y) * pitch;
         int shift = down ? 0 : k, left = MIN(MAX(-shift, 0), width), right = MIN(MAX(width - shift, left), width);
         real tap = taps[radius + k];
         SPAN(x, 0, left) out[x] += tap * row[mirror(x + shift, width)];

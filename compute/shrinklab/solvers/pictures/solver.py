@@ -29,7 +29,7 @@ _TRIAL_STEPS = 12
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A picture's measurements, planes x height x width with NaN where there are none, and their model."""
+    """A picture's measurements, as planes padded for the basis with NaN where there are none, and their model."""
 
     measurements: Array
     operator: Operator
@@ -63,14 +63,14 @@ class _Descent:
         self.x = canvas.array(start)
         self._y, self._weights = canvas.array(y, np.nan), canvas.array(weights)
         self._velocity, self._last_g = canvas.array(), canvas.array()
-        self._truth = None if truth is None else canvas.array(truth)
+        self._truth = None if truth is None else canvas.array(truth, np.nan)
         device = canvas.device
         self._items = min(256, canvas.program["descend"].max_work_group) if device.layout == "gpu" else 1
         self._count = self.x.size // lanes(device, canvas.precision)
         self._groups = min(
             -(-self._count // self._items), (2 if self._items > 1 else 64) * device.info.compute_units
         )
-        self._sums = device.empty((7, self._groups * self._items), canvas.precision)
+        self._sums = device.zeros((7, self._groups * self._items), canvas.precision)
         self._t = 0.0
         self.resume()
 
@@ -85,15 +85,18 @@ class _Descent:
         canvas, launch = self.canvas, (self._groups, self._items)
         t = (1 + math.sqrt(1 + 4 * self._t**2)) / 2
         momentum, self._t = max(self._t - 1, 0) / t, t
-        canvas.forward()
-        canvas.program["residual"](*launch, canvas.work, self._y, self._sums, self._count)
+        canvas.synthesise()
+        if self._truth:
+            canvas.program["residual"](*launch, canvas.work, self._truth, self._sums, self._count, 6, False)
+        canvas.distort()
+        canvas.program["residual"](*launch, canvas.work, self._y, self._sums, self._count, 0, True)
         canvas.adjoint()
         canvas.program["descend"](
-            *launch, canvas.work, self.x, self._velocity, self._last_g, self._weights, self._truth,
+            *launch, canvas.work, self.x, self._velocity, self._last_g, self._weights,
             self._sums, self._count, step, lam, momentum, positive,
         )  # fmt: skip
         parts = self._sums.read()
-        fit, aligned, norm, _, loose, error, against = parts.sum(axis=1, dtype=np.float64).tolist()
+        fit, aligned, norm, _, loose, against, error = parts.sum(axis=1, dtype=np.float64).tolist()
         worst = float(parts[3].max())
         scale = lam / worst if worst > lam > 0 else 1
         gap = (1 - scale) ** 2 * fit / 2 + lam * norm - scale * aligned + loose
@@ -140,7 +143,7 @@ class PictureSolve:
     def run(
         self, start: Array | None = None, truth: Array | None = None
     ) -> Generator[Status, None, Solution]:
-        """`start` and `truth` are codes."""
+        """`start` holds codes, and `truth` the planes, padded with NaN, that the history compares with."""
         settings = self._settings
         adaptive = settings.method == "auto"
         # Plain methods keep to one precision, as a change would drop their momentum.
@@ -216,7 +219,7 @@ def choose_picture_lam(
     y = scene.measurements
     held = (rng.random(y.shape[1:], np.float32) < HELD_OUT) & ~np.isnan(y)
     # The lowest frequencies hold most of the energy, and nothing else can stand in for them.
-    frequencies = scene.operator.frequencies(y.shape[1:])
+    frequencies = scene.basis.pad(scene.operator.frequencies(scene.basis.shape)[None])[0]
     held &= frequencies >= np.quantile(frequencies[~np.isnan(y).all(axis=0)], 0.3)
     canvas = scene.canvas(device, np.float32)
     descent = _Descent(canvas, np.where(held, np.nan, y), scene.weights, None, None)

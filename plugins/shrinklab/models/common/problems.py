@@ -28,7 +28,7 @@ def dictionary_param(default: DictionaryKind) -> Any:
 
 def count_param(default: int) -> Any:
     """The field `n`, for a model that wants another default."""
-    return sdk.param(default, "Signals", "How many signals to draw.", ge=1, without=GIVEN_DATA)
+    return sdk.param(default, "Signals (n)", "How many signals to draw.", ge=1, without=GIVEN_DATA)
 
 
 class ProblemParams(sdk.Params):
@@ -36,15 +36,13 @@ class ProblemParams(sdk.Params):
 
     m: int | None = sdk.param(
         None,
-        "Measurements",
+        "Measurements (m)",
         "Rows of the drawn Gaussian matrix. By default two thirds of the length of a drawn signal, "
         "and half that of a given one.",
         ge=1,
         without=("matrix", "measurements"),
     )
-    p: int = sdk.param(
-        120, "Signal length", "Samples in a drawn signal.", ge=1, without=(*GIVEN_DATA, "matrix")
-    )
+    p: int = sdk.param(120, "Length (p)", "Samples in a drawn signal.", ge=1, without=(*GIVEN_DATA, "matrix"))
     n: int = count_param(10_000)
     sparsity: int = sdk.param(
         10, "Non-zeros", "Standard normal coefficients in each drawn signal.", ge=1, without=GIVEN_DATA

@@ -1,7 +1,7 @@
 """Recovering one whole picture, or one long recording, without a stored matrix."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,15 +70,17 @@ def recover_picture(job: sdk.Job[IstaParams], kind: Kind) -> Iterator[sdk.Update
         if "signals" in job.inputs
         else None
     )
-    y = yield from _measurements(job, frame, canvas, operator, truth)
-    scene = Scene(y, operator, basis, (yield from _weights(job, basis, kind)))
+
+    def through(planes: Array, action: Callable[[], None]) -> Array:
+        return canvas.map(basis.pad(planes), action)[basis.corner]
+
+    y = yield from _measurements(job, frame, operator, truth, lambda planes: through(planes, canvas.distort))
+    scene = Scene(basis.pad(y, np.nan), operator, basis, (yield from _weights(job, basis, kind)))
     guess = choices.first_guess(job, 1, y.size)
-    start = None if guess is None else canvas.map(frame.planes(guess), canvas.analyse)
+    start = None if guess is None else basis.analyse(frame.planes(guess)).reshape(canvas.shape)
 
     seen = np.nan_to_num(y)
-    seen = (
-        seen if kind in ("missing-pixels", "blur") else canvas.map(seen, lambda: canvas.distort(adjoint=True))
-    )
+    seen = seen if kind in ("missing-pixels", "blur") else through(seen, lambda: canvas.distort(adjoint=True))
     versions = {"Measured" if kind in ("missing-pixels", "blur") else "Zero-filled": seen}
     versions = versions if truth is None else {"True": truth} | versions
     shown = {name: frame.picture(planes.astype(np.float32))[None] for name, planes in versions.items()}
@@ -105,7 +107,7 @@ def recover_picture(job: sdk.Job[IstaParams], kind: Kind) -> Iterator[sdk.Update
             yield sdk.Metrics({"psnr_db": curve[-1]})
 
     def draw(status: Status) -> Iterator[sdk.Update]:
-        return plots(canvas.map(status.latest(1), canvas.synthesise), status.history())
+        return plots(canvas.map(status.latest(1), canvas.synthesise)[basis.corner], status.history())
 
     yield from plots(None, None)
     lam = params.lam
@@ -113,9 +115,9 @@ def recover_picture(job: sdk.Job[IstaParams], kind: Kind) -> Iterator[sdk.Update
         search = choose_picture_lam(job.device, scene, params.positive, np.random.default_rng(params.seed))
         if (lam := (yield from reporting.choose(job, search, frame.unit))) is None:
             return
-    true_codes = None if truth is None else canvas.map(truth, canvas.analyse)
-    work = PictureSolve(job.device, scene, lam / frame.unit, settings).run(start, true_codes)
-    del true_codes, start, seen, versions
+    padded_truth = None if truth is None else basis.pad(truth, np.nan)
+    work = PictureSolve(job.device, scene, lam / frame.unit, settings).run(start, padded_truth)
+    del padded_truth, start, seen, versions
     solution = yield from reporting.follow(job, work, draw)
     codes = solution.codes
     yield from reporting.outcome(solution, settings, lam, solution.nonzeros.mean(), frame.unit)
@@ -125,9 +127,9 @@ def recover_picture(job: sdk.Job[IstaParams], kind: Kind) -> Iterator[sdk.Update
         )
         yield sdk.Note(choices.REFITTED)
     if codes.dtype == np.float32:
-        planes = canvas.map(codes, canvas.synthesise)
+        planes = canvas.map(codes, canvas.synthesise)[basis.corner]
     else:
-        planes = basis.synthesise(codes.reshape(y.shape))
+        planes = basis.synthesise(codes.reshape(channels, -1)).reshape(y.shape)
     yield from plots(planes, solution.history)
     arrays = {"reconstruction": frame.rows(planes)}
     if "measurements" not in job.inputs:
@@ -197,7 +199,11 @@ def _shape(params: IstaParams, data: sdk.Dataset, role: str) -> tuple[int, int, 
 
 
 def _measurements(
-    job: sdk.Job[IstaParams], frame: Frame, canvas: Canvas, operator: Operator, truth: Array | None
+    job: sdk.Job[IstaParams],
+    frame: Frame,
+    operator: Operator,
+    truth: Array | None,
+    distort: Callable[[Array], Array],
 ) -> Generator[sdk.Update, None, Array]:
     """In planes, with NaN where nothing was measured."""
     params, (height, width, _) = job.params, frame.shape
@@ -230,7 +236,7 @@ def _measurements(
                     else "frequencies, mostly low ones,"
                 )
                 yield sdk.Note(f"{count:,} of {kept.size:,} {what} are kept at random.")
-        y = truth.copy() if operator.kind == "missing-pixels" else canvas.map(truth, canvas.distort)
+        y = truth.copy() if operator.kind == "missing-pixels" else distort(truth)
         if params.snr_db is not None and kept.any():
             y[:, kept[0]] = add_noise(y[:, kept[0]], params.snr_db, params.seed)
         np.copyto(y, np.nan, where=~kept)
@@ -243,10 +249,12 @@ def _measurements(
 
 def _weights(job: sdk.Job[IstaParams], basis: Basis, kind: Kind) -> Generator[sdk.Update, None, Array]:
     """One for each coefficient of a plane; the colours share them."""
-    weights = choices.given_weights(job, math.prod(basis.shape))
+    weights = choices.given_weights(job, math.prod(basis.padded))
     taper = job.params.taper or (1.0 if kind == "blur" else choices.TAPER)
     if basis.kind != "identity":
         yield choices.describe(basis, taper if weights is None else None)
     return (
-        (basis.penalty_weights(taper) if weights is None else weights).astype(np.float32).reshape(basis.shape)
+        (basis.penalty_weights(taper) if weights is None else weights)
+        .astype(np.float32)
+        .reshape(basis.padded)
     )

@@ -1,5 +1,6 @@
 """Recovering a batch of signals that were measured with a matrix."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -78,12 +79,10 @@ def recover_signals(job: sdk.Job[IstaParams]) -> Iterator[sdk.Update]:
             return
 
     # Only an orthonormal frame lets the device score codes in place of signals.
-    scored = (
-        truth[:_WATCHED] if truth is not None and (isinstance(frame, Basis) or frame.orthonormal) else None
-    )
+    scored = truth[:_WATCHED] if truth is not None and frame.orthonormal else None
 
     def plots(codes: Array, history: History | None) -> Iterator[sdk.Update]:
-        shown = frame.synthesise(codes[:_SHOWN])
+        shown = frame.synthesise(codes[: _SHOWN if source.cut is None else 1])
         yield from quality.comparison(
             shown, None if truth is None else truth[: len(shown)], replace(source, cut=None)
         )
@@ -135,7 +134,8 @@ def _frame(
         signals = problem.signals
         as_posed = "matrix" in job.inputs or "signals" not in job.inputs or signals is None
         kind = "identity" if as_posed or 2 * np.count_nonzero(signals) <= np.size(signals) else "wavelet"
-    basis, weights = Basis(kind, shape, params.wavelet), choices.given_weights(job, p)
+    basis = Basis(kind, shape, params.wavelet)
+    weights = choices.given_weights(job, math.prod(basis.padded))
     taper = params.taper or choices.TAPER
     if kind != "identity":
         yield choices.describe(basis, taper if weights is None else None)
