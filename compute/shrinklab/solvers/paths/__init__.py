@@ -1,8 +1,20 @@
 """LASSO paths on many subsets of one table's rows: folds, resamples, or all of them."""
 
+from shrinklab.solvers.paths.blas import one_blas_thread
 from shrinklab.solvers.paths.problem import Floats, Lasso, Path, Rows, Subset
 from shrinklab.solvers.paths.relaying import relay
 from shrinklab.solvers.paths.solver import PathSolver, warm_up
 from shrinklab.solvers.paths.standardised import Standardised
 
-__all__ = ["Floats", "Lasso", "Path", "PathSolver", "Rows", "Standardised", "Subset", "relay", "warm_up"]
+__all__ = [
+    "Floats",
+    "Lasso",
+    "Path",
+    "PathSolver",
+    "Rows",
+    "Standardised",
+    "Subset",
+    "one_blas_thread",
+    "relay",
+    "warm_up",
+]

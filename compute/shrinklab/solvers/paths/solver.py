@@ -142,13 +142,13 @@ class PathSolver:
             np.concatenate([getattr(piece, name) for piece in pieces])
             for name in ("counts", "gaps", "columns", "values", "means")
         )
-        p = self.features.shape[1]
-        columns = np.flatnonzero(np.bincount(entries, minlength=p))
+        p, entries = self.features.shape[1], entries.astype(np.intp)
+        columns = np.flatnonzero(np.bincount(entries, minlength=p) > 0)
         places = np.empty(p, np.intp)
         places[columns] = np.arange(len(columns))
         places = places[entries]
         table, centres = np.zeros((len(lams), len(columns))), np.empty(len(columns))
-        table[np.repeat(order, counts), places] = values
+        table.ravel()[np.repeat(order * len(columns), counts) + places] = values
         centres[places] = means
         gaps = gaps[np.argsort(order)]
         if not self._device.info.float64:

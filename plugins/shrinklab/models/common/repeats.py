@@ -78,7 +78,8 @@ def _log_chance(values: Any, rows: Rows, copies: Rows) -> NDArray[np.float64]:
     n, p = values.shape
     if isinstance(values, np.ndarray):
         values = values[:, :: max(1, n * p // 2_000_000)]
-        row, column = np.nonzero(values != 0)
+        order: Any = "F" if values.flags.f_contiguous else "C"
+        row, column = np.unravel_index(np.flatnonzero((values != 0).ravel(order)), values.shape, order)
         entries = values[row, column]
     else:
         listed = values.tocoo()
@@ -102,11 +103,11 @@ def _sketches(values: Any) -> list[NDArray[np.float64]]:
     """
     rng = np.random.default_rng(0)
     if isinstance(values, np.ndarray):
-        values = values[:, :: -(-values.shape[1] // 256)].astype(np.float64)
+        values = values[:, :: -(-values.shape[1] // 128)].astype(np.float64)
         if np.isnan(values.sum()):
             known = ~np.isnan(values)
             values = np.where(known, values, np.nansum(values, axis=0) / np.maximum(known.sum(axis=0), 1))
-        sizes = values[:: max(1, len(values) // 256)].std(axis=0)
+        sizes = values[:: max(1, len(values) // 128)].std(axis=0)
     else:
         values = values.astype(np.float64)
         values.data[np.isnan(values.data)] = 0

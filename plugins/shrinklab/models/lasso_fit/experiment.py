@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from contextlib import nullcontext
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from shrinklab.models.lasso_fit.resampling import STABLE, shuffled_errors, stabi
 from shrinklab.models.lasso_fit.selection import Curve
 from shrinklab.models.lasso_fit.validation import PER_DECADE, Study, grid, polished
 from shrinklab.sdk import Checkpoint, InputError, Job, Metrics, Note, Progress, Update, Verdict
-from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised, relay
+from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised, one_blas_thread, relay
 
 T = TypeVar("T")
 
@@ -26,7 +27,8 @@ _REDRAW_SECONDS = 0.3
 def fit(job: Job[FitParams]) -> Iterator[Update]:
     problem, notes = read_problem(job.inputs, job.params)
     yield from map(Note, notes)
-    yield from _Experiment(job, problem).run()
+    with one_blas_thread() if problem.is_small else nullcontext():
+        yield from _Experiment(job, problem).run()
 
 
 class _Experiment:

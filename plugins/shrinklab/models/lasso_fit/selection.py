@@ -9,7 +9,7 @@ from shrinklab.solvers.paths import Floats, Rows
 
 _DRAWS = 1000
 # More units than this are drawn in random blocks, which gives the same spread for less work.
-_MOST_BLOCKS = 200
+_MOST_BLOCKS = 128
 
 
 @dataclass(frozen=True, eq=False)
