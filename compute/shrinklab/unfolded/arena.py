@@ -43,7 +43,9 @@ class Kernels:
         on_gpu = device.layout == "gpu"
         self.tile = 1 if on_gpu else 16
         # A CPU that runs the GPU layout, as in tests, gains nothing from large groups.
-        self.items = min(device.info.max_work_group, 256 if device.info.kind == "gpu" else 16) if on_gpu else 1
+        self.items = (
+            min(device.info.max_work_group, 256 if device.info.kind == "gpu" else 16) if on_gpu else 1
+        )
         constants = {name: f"{value}f" for name, value in ADAM.items()}
         files = (f"{device.layout}.cl", "layers.cl", "passes.cl", "weights.cl")
         # PoCL's optimiser turns the GPU layout's barriers into endless loops.
@@ -114,10 +116,31 @@ class Arena:
     def upload(self, device: Device, kernels: Kernels) -> tuple[Buffer, Buffer]:
         """The `Shape` of layers.cl, and the arena."""
         net = self._network
-        shape = [self.depth, self.m, self.p, net.m, net.p, self.wide, self.code_width, net.adaptive, net.positive]
-        shape += [self.blocks[0].start, self.decoder.start, self._packed_stack.start, self._packed_decoder.start]
+        shape = [
+            self.depth,
+            self.m,
+            self.p,
+            net.m,
+            net.p,
+            self.wide,
+            self.code_width,
+            net.adaptive,
+            net.positive,
+        ]
+        shape += [
+            self.blocks[0].start,
+            self.decoder.start,
+            self._packed_stack.start,
+            self._packed_decoder.start,
+        ]
         for layer, width in zip(net.layers, net.widths, strict=True):
-            shape += [padded(width), self.tops[layer.synthesis], self.tops[layer.analysis], layer.keep, layer.pooled]
+            shape += [
+                padded(width),
+                self.tops[layer.synthesis],
+                self.tops[layer.analysis],
+                layer.keep,
+                layer.pooled,
+            ]
         numbers = np.zeros(self.size, np.float32)
         for place, values in self._contents:
             place.of(numbers)[: len(values), : values.shape[1]] = values

@@ -1,12 +1,11 @@
 """Running a network on measurements."""
 
-from collections.abc import Generator
-
 import numpy as np
 
 from shrinklab.opencl import Buffer, Device
 from shrinklab.unfolded.arena import Arena, Kernels, pad, padded
 from shrinklab.unfolded.network import Array, Network
+from shrinklab.unfolded.waiting import Work
 
 # Multiplications a launch for each compute unit: a few hundredths of a second.
 _WORK = 1.5e9
@@ -18,14 +17,17 @@ _WIDEST_GRAM = 1024
 class Pass:
     """Launches `decode` on an arena that is already on the device."""
 
-    def __init__(self, device: Device, kernels: Kernels, arena: Arena, shape: Buffer, numbers: Buffer) -> None:
+    def __init__(
+        self, device: Device, kernels: Kernels, arena: Arena, shape: Buffer, numbers: Buffer
+    ) -> None:
         self._kernels = kernels
         self._groups = _GROUPS_A_UNIT * device.info.compute_units
         self._buffers = shape, numbers
         self._memory = device.zeros(arena.tape_floats(self._groups * kernels.tile, 3))
         work = arena.wide * (2 * arena.depth * arena.m + arena.p)
         fitting = min(
-            _WORK * device.info.compute_units / work, _CHUNK_BYTES[device.info.kind] / (4 * (arena.m + arena.p))
+            _WORK * device.info.compute_units / work,
+            _CHUNK_BYTES[device.info.kind] / (4 * (arena.m + arena.p)),
         )
         self.rows = max(padded(int(fitting)), 16)
         """How many rows one launch should take."""
@@ -34,7 +36,9 @@ class Pass:
         self.whitening: Buffer | None = None
         self.linear: Buffer | None = None
 
-    def __call__(self, measurements: Buffer, signals: Buffer, count: int, active: Buffer | None = None) -> None:
+    def __call__(
+        self, measurements: Buffer, signals: Buffer, count: int, active: Buffer | None = None
+    ) -> None:
         self._kernels.program["decode"](
             self._groups, self._kernels.items, *self._buffers, self.gram, self.whitening, self.linear,
             self._memory, measurements, signals, active, count, self.depth,
@@ -61,10 +65,8 @@ class Decoder:
             synthesis, analysis = (network.blocks[block] for block in pairs.pop())
             self._pass.gram = device.upload(pad(synthesis @ analysis.T, width, width))
 
-    def run(
-        self, measurements: Array, depth: int | None = None, active: Array | None = None
-    ) -> Generator[float, None, Array]:
-        """Yield the share done now and then, and return the signals, n x p.
+    def run(self, measurements: Array, depth: int | None = None, active: Array | None = None) -> Work[Array]:
+        """The signals, n x p, in float32.
 
         `depth` stops after so many layers, and `active` (float32) receives the codes' numbers of non-zeros.
         """
@@ -81,15 +83,5 @@ class Decoder:
             result.read(signals[part])
             if counts is not None and active is not None:
                 counts.read(active[part])
-            yield part.stop / n
+            yield
         return signals
-
-    def __call__(self, measurements: Array, depth: int | None = None, active: Array | None = None) -> Array:
-        """`run`, to its end."""
-        running = self.run(measurements, depth, active)
-        while True:
-            try:
-                next(running)
-            except StopIteration as end:
-                signals: Array = end.value
-                return signals

@@ -68,7 +68,9 @@ class Learner:
     def _bind(self, stage: Stage) -> Callable[[], None]:
         program, items = self._kernels.program, self._kernels.items
         if isinstance(stage, Place):
-            return partial(program["normalise"], 1, items, self._numbers, stage.start, stage.end - stage.start)
+            return partial(
+                program["normalise"], 1, items, self._numbers, stage.start, stage.end - stage.start
+            )
         table = self._device.upload([product.row() for product in stage], np.int32)
         groups = max(product.out.rows for product in stage) // self._kernels.tile
         return partial(program["multiply"], groups, items, self._numbers, table, len(stage))
@@ -94,7 +96,9 @@ class Learner:
         for launch in self._before_update:
             launch()
 
-    def update(self, scalar_rate: float, block_rate: float, decoder_rate: float, shrinkage: float = 0.0) -> None:
+    def update(
+        self, scalar_rate: float, block_rate: float, decoder_rate: float, shrinkage: float = 0.0
+    ) -> None:
         """Queue Adam's step. An expansion's weights move at `block_rate`; learned matrices lose `shrinkage`."""
         arena = self._arena
         self._steps += 1
@@ -107,7 +111,9 @@ class Learner:
         for launch in self._after_update:
             launch()
         panels = (self._stack_rows + self._decoder_rows) // 16
-        self._kernels.program["pack"](panels, self._kernels.items, self._shape, self._numbers, self._stack_rows)
+        self._kernels.program["pack"](
+            panels, self._kernels.items, self._shape, self._numbers, self._stack_rows
+        )
 
     def take_losses(self) -> float:
         """Wait, and return the sum of the batches' losses since the last call."""
@@ -129,12 +135,6 @@ class Learner:
         numbers = self._saved.read(np.empty(self._arena.unpacked, np.float32))
         found = self._unpack(numbers)
         start, network = self._start.network, found.network
-        if found.expansion:
-            expansion = found.expansion
-            if expansion.constraint == "exact":
-                expansion = replace(expansion, weights=tuple(map(nearest_orthogonal, expansion.weights)))
-            network = replace(network, blocks=expansion.blocks(), decoder=expansion.decoder())
-            found = replace(found, expansion=expansion)
         learned = self._start.steps
         steps = np.exp(network.steps) if learned else start.steps
         thresholds = np.exp(network.thresholds) if learned else start.thresholds
@@ -154,14 +154,12 @@ class Learner:
         steps, thresholds, momenta = numbers[: 3 * arena.depth].reshape(3, -1).astype(float)
         decoder, *blocks = cut([arena.decoder, *arena.blocks], (start.network.decoder, *start.network.blocks))
         network = replace(
-            start.network, blocks=tuple(blocks), decoder=decoder, steps=steps, thresholds=thresholds, momenta=momenta
+            start.network,
+            blocks=tuple(blocks),
+            decoder=decoder,
+            steps=steps,
+            thresholds=thresholds,
+            momenta=momenta,
         )
         expansion = start.expansion and replace(start.expansion, weights=cut(arena.weights, start.matrices))
         return replace(start, network=network, expansion=expansion)
-
-
-def nearest_orthogonal(matrix: Array) -> Array:
-    """The polar factor: orthonormal rows or columns, whichever are fewer."""
-    left, _, right = np.linalg.svd(matrix, full_matrices=False)
-    polar: Array = left @ right
-    return polar

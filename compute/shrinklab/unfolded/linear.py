@@ -32,7 +32,9 @@ def linear_decoder(measurements: Array, signals: Array, matrix: Array | None = N
     if matrix is not None:
         root = inverse_root(matrix @ matrix.T)
         prior = root @ root @ matrix
-        fit = _ridge(root @ covariance @ root, root @ (cross - covariance @ prior), y @ root, x - y @ prior, n)
+        fit = _ridge(
+            root @ covariance @ root, root @ (cross - covariance @ prior), y @ root, x - y @ prior, n
+        )
         fits.append(_Fit(prior + root @ fit.weights, fit.error))
     weights = min(fits, key=lambda fit: fit.error).weights
     return np.vstack([weights, means[1] - means[0] @ weights])

@@ -10,13 +10,32 @@ and the output is `z decoder`, plus a linear function of the measurements if the
 (d x m) are two of the `blocks`; they are the same block in the thesis's model.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Constraint = Literal["exact", "penalty", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    measurements: Array
+    """n x m."""
+    targets: Array
+    """n x p."""
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def take(self, rows: slice | Array) -> "Examples":
+        return Examples(self.measurements[rows], self.targets[rows])
+
+    def spread(self, most: int) -> "Examples":
+        """At most so many, evenly spaced."""
+        return self.take(slice(None, None, -(-len(self) // most)))
 
 
 @dataclass(frozen=True)
@@ -111,3 +130,20 @@ class Trainable:
         if self.expansion:
             return self.expansion.weights
         return (*self.network.blocks[: self.blocks], *[self.network.decoder] * self.decoder)
+
+    def settled(self) -> "Trainable":
+        """With exactly orthogonal weights, where they should be, and the blocks and decoder that they make."""
+        expansion = self.expansion
+        if expansion is None:
+            return self
+        if expansion.constraint == "exact":
+            expansion = replace(expansion, weights=tuple(map(nearest_orthogonal, expansion.weights)))
+        network = replace(self.network, blocks=expansion.blocks(), decoder=expansion.decoder())
+        return replace(self, network=network, expansion=expansion)
+
+
+def nearest_orthogonal(matrix: Array) -> Array:
+    """The polar factor: orthonormal rows or columns, whichever are fewer."""
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    polar: Array = left @ right
+    return polar

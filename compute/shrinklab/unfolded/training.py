@@ -9,18 +9,12 @@ import numpy as np
 
 from shrinklab.opencl import Device, Pacer
 from shrinklab.unfolded.learner import Learner
-from shrinklab.unfolded.network import Array, Trainable
+from shrinklab.unfolded.network import Array, Examples, Expansion, Layer, Network, Trainable
 
 _WARM_UP = 0.03
 # The validation loss, over the best so far and over the first, at which training has diverged.
 _DIVERGED, _WORSE_THAN_START = 30.0, 4.0
 _LEAST_GAIN = 0.998
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    measurements: Array
-    targets: Array
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,9 @@ class Training:
         )
         rows = min(self._learner.forward.rows, len(validation.targets))
         firsts = range(0, len(validation.targets), rows)
-        self._chunks = [(first, device.upload(validation.measurements[first : first + rows])) for first in firsts]
+        self._chunks = [
+            (first, device.upload(validation.measurements[first : first + rows])) for first in firsts
+        ]
         self._outputs = device.empty((rows, start.network.p))
         self.best_loss = math.inf
 
@@ -102,7 +98,10 @@ class Training:
                         pace = caution * _pace((epoch * batches + index + 0.5) / total)
                         learner.differentiate(index)
                         learner.update(
-                            pace * rates.scalars, pace * rates.blocks, pace * rates.decoder, pace * rates.decay
+                            pace * rates.scalars,
+                            pace * rates.blocks,
+                            pace * rates.decoder,
+                            pace * rates.decay,
                         )
                     self._device.finish()
                 done += count
@@ -122,6 +121,19 @@ class Training:
             yield Epoch(epoch + 1, training_loss, loss, loss == self.best_loss, event)
             if stalls == 2:
                 return
+
+
+def warm_up(device: Device) -> None:
+    """Build the kernels, by training the smallest network."""
+    one = np.ones((1, 1))
+    network = Network((one,), (Layer(0, 0),), one[0], one[0], one[0], one)
+    start = Trainable(network, expansion=Expansion((one,), one[None], one[None]))
+    examples = Examples(one, one)
+    list(
+        Training(device, start, examples, examples, Schedule(1, 1, Rates(0, 0, 0))).run(
+            np.random.default_rng(0)
+        )
+    )
 
 
 def _pace(share: float) -> float:

@@ -1,0 +1,1 @@
+"""What `dictionary-lista` and `general-lista` share: all but their choice of architecture."""

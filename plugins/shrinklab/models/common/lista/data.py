@@ -1,0 +1,156 @@
+"""Training, validation and test examples, from the inputs or from the seed."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shrinklab import sdk
+from shrinklab.models.common import problems
+from shrinklab.models.common.lista.declarations import ListaParams
+from shrinklab.unfolded.network import Array, Examples
+
+_VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 2000
+_FEWEST = 3
+# Pieces that a recording or picture is cut into afresh for training, and numbers in them.
+_PIECES, _PIECE_NUMBERS = 30_000, 12e6
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    training: Examples
+    validation: Examples
+    test: Examples
+    matrix: Array | None
+    shape: tuple[int, ...]
+    """Of one signal."""
+    test_rows: Array | None
+    """Which of the given signals are the test, if it was held out from them."""
+    whole: tuple[Examples, sdk.Dataset] | None
+    """All the pieces of a cut data set, the test's own if it has one."""
+    drawn: bool
+    dictionary: Array | None
+    """The atoms, as columns, of drawn signals; None is the identity."""
+    independent: bool
+    notes: tuple[str, ...]
+
+
+def prepare(job: sdk.Job[ListaParams]) -> Data:
+    params, source = job.params, job.inputs.get("signals")
+    matrix, given, dictionary, notes = _pose(job)
+    if not given.targets.any() or not given.measurements.any():
+        what = "measurements" if given.targets.any() else "signals"
+        raise sdk.InputError(f"All the {what} are zero, so there is nothing to learn.", "signals")
+    table = replace(source, values=given.targets) if source else sdk.Dataset("The drawn set", given.targets)
+    rng = np.random.default_rng([params.seed, 7])
+    rows, test_rows = np.arange(table.n), None
+    if (test := _separate_test(job, matrix, given, dictionary)) is None:
+        rows, test_rows = table.split(params.test_share, rng)
+        test = given.take(test_rows)
+    if len(rows) > _FEWEST:
+        rows, held = table.split(min(_VALIDATION_SHARE, _MOST_VALIDATION / len(rows)), rng, rows)
+    if len(rows) <= _FEWEST:
+        cure = "Cut it into more or shorter pieces." if table.cut else "Bring more, or lower the test share."
+        if table.n == 1:
+            cure = "Cut a long recording into windows, or a picture into patches, when importing it."
+        raise sdk.InputError(
+            f"{table.name} has {table.n:,} signal{'s' * (table.n > 1)}, too few to train, validate and test a "
+            f"network. {cure if source else 'Raise n.'}",
+            "signals" if source else "n",
+        )
+    training = given.take(rows)
+    notes.append(
+        f"{len(rows):,} signals train the network, {len(held):,} choose it and {len(test):,} test it."
+    )
+    if table.cut and matrix is not None and "measurements" not in job.inputs:
+        pieces = _more_pieces(table.cut, given.targets, rows, rng)
+        training = Examples(problems.measure(pieces, matrix, params.snr_db, params.seed, 2), pieces)
+        notes.append(f"The training part is cut afresh into {len(pieces):,} overlapping pieces.")
+    cuts = [(test, job.inputs.get("test_signals")), (given, table)]
+    whole = next(((examples, each) for examples, each in cuts if each and each.cut), None)
+    shape = table.item_shape or (table.p,)
+    return Data(
+        training, given.take(held), test, matrix, shape, test_rows, whole, source is None, dictionary,
+        table.cut is None, tuple(notes),
+    )  # fmt: skip
+
+
+def _pose(job: sdk.Job[ListaParams]) -> tuple[Array | None, Examples, Array | None, list[str]]:
+    """The matrix, all the examples but a separate test's, the true dictionary, and notes."""
+    params = job.params
+    matrix, measured, signals = (job.inputs.get(role) for role in ("matrix", "measurements", "signals"))
+    if measured is None:
+        problem = problems.pose(job)
+        assert problem.signals is not None
+        examples = Examples(problem.measurements, problem.signals)
+        return np.asarray(problem.matrix, float), examples, problem.dictionary, list(problem.notes)
+    if signals is None:
+        raise sdk.InputError(
+            f"Add the signals that the network should recover from {measured.name}.", "signals"
+        )
+    if signals.n == 1 and signals.p == measured.n > 1:
+        signals = replace(signals, values=signals.values.T)
+    problems.check_shapes(matrix, measured, signals)
+    noisy = problems.add_noise(problems.floats(measured), params.snr_db, params.seed)
+    notes = [] if params.snr_db is None else [f"Noise is added to {measured.name} at {params.snr_db:g} dB."]
+    return matrix and matrix.dense(), Examples(noisy, problems.floats(signals)), None, notes
+
+
+def _separate_test(
+    job: sdk.Job[ListaParams], matrix: Array | None, given: Examples, dictionary: Array | None
+) -> Examples | None:
+    params, p = job.params, given.targets.shape[1]
+    measured, signals = job.inputs.get("test_measurements"), job.inputs.get("test_signals")
+    if signals is None and measured is not None:
+        raise sdk.InputError(f"Add the test signals that belong to {measured.name}.", "test_signals")
+    if signals is None and "signals" in job.inputs:
+        return None
+    if signals is not None and p == signals.n == 1:
+        signals = replace(signals, values=signals.values.T)
+    for role, data, like in (
+        ("signals", signals, given.targets),
+        ("measurements", measured, given.measurements),
+    ):
+        if data is not None and data.p != like.shape[1]:
+            raise sdk.InputError(
+                f"Each row of the training {role} has {like.shape[1]:,} values, but {data.name} is {data.n:,} x "
+                f"{data.p:,}."
+                + f" If the test {role} are columns, transpose them."
+                * (data.n == like.shape[1]),
+                f"test_{role}",
+            )
+    problems.check_shapes(None, measured, signals, "test_")
+    if signals is None:
+        truth: Array = problems.draw_signals(params.n_test, p, params.sparsity, dictionary, params.seed, 1)
+    else:
+        truth = problems.floats(signals)
+    if measured is not None:
+        return Examples(problems.add_noise(problems.floats(measured), params.snr_db, params.seed, 1), truth)
+    if matrix is None:
+        raise sdk.InputError(
+            "Without a matrix, the test signals need their measurements too.", "test_measurements"
+        )
+    return Examples(problems.measure(truth, matrix, params.snr_db, params.seed, 1), truth)
+
+
+def _more_pieces(cut: sdk.Cut, pieces: Array, rows: Array, rng: np.random.Generator) -> Array:
+    """Pieces at many more offsets that lie wholly within the pieces `rows`; patches are also mirrored."""
+    most = min(_PIECES, _PIECE_NUMBERS / pieces.shape[1])
+    finer = (replace(cut, stride=(stride,) * len(cut.size)) for stride in range(1, min(cut.stride)))
+    fine = next((each for each in finer if each.count <= most), cut)
+    chosen = np.zeros(pieces.shape, np.float32)
+    chosen[rows] = 1
+    inside = fine.pieces(cut.stitch(chosen) > 0).all(axis=1)
+    more = fine.pieces(cut.stitch(pieces))[inside] if inside.sum() > len(rows) else pieces[rows]
+    if len(cut.size) == 2:
+        more = np.tile(more, (int(np.clip(most // len(more), 1, 8)), 1))
+        patches = more.reshape(-1, *cut.piece_shape)
+        turned = [
+            np.flip(patches, 1),
+            np.flip(patches, 2),
+            *[patches.swapaxes(1, 2)] * (len(set(cut.size)) == 1),
+        ]
+        for view in turned:
+            some = rng.random(len(more)) < 0.5
+            patches[some] = view[some]
+    return more.reshape(-1, math.prod(cut.piece_shape))
