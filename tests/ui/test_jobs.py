@@ -1,10 +1,10 @@
 import threading
 
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QProgressBar
 
 from shrinklab import api
 from shrinklab.workspace import devices
-from tests.ui.user import click, files_chosen, until
+from tests.ui.user import click, files_chosen, pause, until
 
 
 def start_slow(user):
@@ -106,3 +106,20 @@ def test_a_cancelled_sweep_resumes_without_redoing_points(user, tmp_path, monkey
     assert [run.metrics["total"] for run in user.wait().runs] == [4 * gain for gain in range(1, 13)]
     assert len((tmp_path / "diary").read_text().split()) <= 13
     assert len(user.bench.rows) == 1
+
+
+def test_quick_rounds_of_start_and_cancel_leave_no_widgets_or_threads(user):
+    def census():
+        user.wait()
+        pause(30)
+        return len(user.window.findChildren(QProgressBar)), len(user.bench.rows)
+
+    user.run()
+    before, threads = census(), threading.active_count()
+    user.fill(steps=5000, pause=0.001)
+    for _ in range(200):
+        click(user.panel.run_button)
+        pause(0)
+        user.bench.cancel_all()
+    assert census() == before
+    assert threading.active_count() <= threads

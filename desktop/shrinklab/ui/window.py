@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
             self.addDockWidget(area, dock)
             dock.show()
         letter, line = self.fontMetrics().averageCharWidth(), self.fontMetrics().height()
-        self.resizeDocks([runs, model], [38 * letter, 50 * letter], Qt.Orientation.Horizontal)
+        self.resizeDocks([runs, model], [38 * letter, 52 * letter], Qt.Orientation.Horizontal)
         self.resizeDocks([queue, log], [letter * 50] * 2, Qt.Orientation.Horizontal)
         self.resizeDocks([data, runs, queue], [14 * line, 28 * line, 5 * line], Qt.Orientation.Vertical)
 

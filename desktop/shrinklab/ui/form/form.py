@@ -87,6 +87,8 @@ class ModelForm(QWidget):
     def mark(self, field: str | None, message: str) -> Row | None:
         """Show an error at its field, if that is in the form, and no other."""
         found = self.rows.get(field or "")
+        if found and message.startswith((f"{field} ", f"{field}:")):
+            message = found.title.text() + message.removeprefix(field or "")
         for row in self.rows.values():
             row.set_error(message if row is found and row.shown else "")
         for section in (self.advanced, self.sweep):

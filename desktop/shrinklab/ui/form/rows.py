@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QToolButton, QVBox
 
 from shrinklab.ui.labels import label, tip
 
-_TITLE_WIDTH = 17
+_TITLE_WIDTH = 19
 """In average characters, the same in all sections so that their fields line up."""
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from shrinklab.sdk import Chart, Dataset, Metric, Model, Plot, Table
 from shrinklab.ui import wording
+from shrinklab.ui.form.fields import fields_of
 from shrinklab.ui.workbench import Row
 from shrinklab.workspace.comparing import comparison
 from shrinklab.workspace.runs import Run
@@ -112,10 +113,14 @@ def _numbers(run: Run, model: Model[Any] | None) -> Table:
     specs = {spec.role: spec for spec in model.inputs} if model else {}
     for role, data in run.inputs.items():
         lines.append((specs[role].title if role in specs else role, data.name, wording.description(data)))
-    fields = model.params.model_fields if model else {}
-    for name, value in run.params.items():
-        title, help = (fields[name].title, fields[name].description) if name in fields else (None, None)
-        lines.append((title or name, wording.setting(value), help or ""))
+    fields = {field.name: field for field in fields_of(model.params)} if model else {}
+    for name in dict.fromkeys((*fields, *run.params)):
+        field, text = fields.get(name), wording.setting(run.params.get(name))
+        if field is None:
+            lines.append((name, text, ""))
+        elif name in run.params and field.applies(run.params, {*run.inputs, *run.runs}):
+            shown = field.unset if run.params[name] is None else f"{text} {field.unit}".strip()
+            lines.append((field.title, shown, field.help))
     columns = {
         heading: [line[at] for line in lines] for at, heading in enumerate(("Name", "Value", "Meaning"))
     }

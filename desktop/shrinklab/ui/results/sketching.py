@@ -1,5 +1,6 @@
 """A first look at a data set. Call it off the GUI thread."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ _MOST_COLUMNS = 100
 def sketch(data: Dataset) -> tuple[Plot, ...]:
     """Labels and targets lead with their values; signals and tables with a picture."""
     if data.p == 1:
-        return _head(data), sketch_target(data) if data.classes else sketch_rows(data, None)
+        beside = sketch_target(data) if data.classes else sketch_rows(data, None)
+        return _head(data), replace(beside, tab="Values")
     return sketch_rows(data, None), _head(data)
 
 
