@@ -75,7 +75,7 @@ def _declaration(model: Model[Any]) -> Iterator[str]:
         described.append((f"The parameter '{name}'", field.title or "", field.description or ""))
         hints: Any = field.json_schema_extra or {}
         unknown = {*hints.get("when", ())} - {*fields}
-        unknown |= {hints.get("given"), *hints.get("without", ())} - {None, *roles}
+        unknown |= {hints.get("given")} - {None, *roles}
         yield from (f"The parameter '{name}' depends on '{each}', which is not declared." for each in unknown)
     yield from (f"{what} needs a title and help." for what, title, help in described if not (title and help))
     for kind, names in (("input", roles), ("metric", [each.name for each in model.metrics])):

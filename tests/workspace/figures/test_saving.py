@@ -76,6 +76,11 @@ def test_symbols_are_added_to_curves_on_request():
     assert marked.count(b"<use") >= plain.count(b"<use") + 14
 
 
+def test_a_table_that_does_not_fit_says_so():
+    table = Table("t", "", {"v": np.arange(1000)})
+    assert "The first 40 of 1,000 rows" in svg_texts(table)
+
+
 def test_pictures_are_the_right_way_up():
     picture = np.zeros((1, 2, 2, 3))
     picture[0, 0, 0, 0] = 1

@@ -70,6 +70,7 @@ class TableView(QTableView):
         self.setModel(self._rows)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
+        self.setStyleSheet("QTableView::item, QHeaderView::section { padding-left: 7px; padding-right: 7px }")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -99,8 +100,8 @@ class TableView(QTableView):
         header.setSortIndicator(section, Qt.SortOrder(view.descending))
         header.blockSignals(False)
         for section, heading in enumerate(rows.headings[:_FITTED_COLUMNS] if refit else ()):
-            texts = [heading + "   ", *map(format_number, rows.columns[section][:30])]
-            self.setColumnWidth(section, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 26, 420))
+            texts = [heading + "  ", *map(format_number, rows.columns[section][:30])]
+            self.setColumnWidth(section, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 24, 640))
 
     def sort_by_current_column(self) -> None:
         header, section = self.horizontalHeader(), max(self.currentIndex().column(), 0)

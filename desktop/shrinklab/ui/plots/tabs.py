@@ -12,7 +12,7 @@ from shrinklab.ui.plots.plot_view import PlotView
 from shrinklab.workspace.figures import View
 
 _SMALLEST = (225, 180)
-_TRIMMINGS = (70, 110)
+_TRIMMINGS = (80, 100)
 """The room that axes, title and legend take from a plot."""
 
 

@@ -112,7 +112,7 @@ def _curve(trace: Trace, scene: Scene, columns: int, crowded: bool) -> Iterator[
             yield _uprights(x[lone], bounds[0][lone], bounds[1][lone], trace.look)
     # A wide pen would blot out a curve that swings up and down many times, and is slow to draw.
     swings = np.nansum(np.abs(np.diff(y))) / scene.y.length
-    weight = HAIRLINE if swings > 16 else 0.7 if crowded or swings > 6 else 1.0
+    weight = HAIRLINE if swings > (12 if trace.look.dash else 40) else 0.7 if crowded or swings > 6 else 1.0
     yield Shape("line", x, y, trace.look, weight)
     dotted = known if trace.look.symbol and len(x) <= 150 else lone
     if dotted.any():

@@ -33,11 +33,8 @@ class Tiling:
     @classmethod
     def of(cls, plot: Images) -> "Tiling":
         count, height, width = plot.images.shape[:3]
-        wanted = plot.columns or (count if count < 4 else math.sqrt(1.5 * count * height / width))
-        columns = min(max(math.ceil(wanted), 1), max(count, 1))
+        columns = max(min(plot.columns or _columns(count, height / width), count), 1)
         rows = max(math.ceil(count / columns), 1)
-        if plot.columns is None:
-            columns = max(math.ceil(count / rows), 1)
         extent = max(columns * width, 1.5 * rows * height)
         heading = math.ceil(min(0.042 * extent, 0.45 * height)) if plot.labels else 0
         return cls(count, height, width, columns, max(1, round(0.03 * width)), heading)
@@ -62,6 +59,14 @@ class Tiling:
         index = row * self.columns + column
         inside = 0 <= down - self.heading < self.height and along < self.width and 0 <= column < self.columns
         return (index, down - self.heading, along) if inside and 0 <= index < self.count else None
+
+
+def _columns(count: int, aspect: float) -> int:
+    """A grid of about 3 : 2, with few empty places."""
+    if count < 4:
+        return count
+    ideal = math.sqrt(1.5 * count * aspect)
+    return min(range(1, count + 1), key=lambda n: abs(math.log(n / ideal)) + 0.3 * bool(count % n))
 
 
 def images_scene(plot: Images, view: View) -> Scene:
@@ -100,6 +105,7 @@ def heat_map_scene(plot: HeatMap, view: View, columns: int) -> Scene:
     values = np.asarray(plot.values)[y_order][:, x_order]
     low, high = _extremes(values)
     color = fit_scale(plot.color, [values if plot.color.log else [low, high]], margin=0)
+    color = replace(color, stops=(low,)) if low == high and plot.color.limits is None else color
     signed = not color.log and color.span[0] < 0 and math.isclose(color.span[0], -color.span[1])
     ramp: Ramp = "signed" if signed else "ordered"
     levels = _levels(color.positions(values) if color.log else values, color.span)

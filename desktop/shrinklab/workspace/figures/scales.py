@@ -3,6 +3,7 @@
 A position is the value itself, or its logarithm on a log axis, so both renderers draw on linear axes.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -88,8 +89,9 @@ class Scale:
 
     def slants(self, ticks: Ticks, room: float) -> bool:
         """Whether the names along a horizontal axis are too long to stand side by side."""
-        longest = max(map(len, ticks.labels.values()), default=0)
-        return self.names is not None and (0.58 * longest + 0.4) * len(ticks.labels) > room
+        lengths = [len(text) for text in ticks.labels.values()]
+        needed = max((0.29 * (a + b) + 0.3 for a, b in itertools.pairwise(lengths)), default=0)
+        return self.names is not None and needed * len(lengths) > room
 
     def _numbered(self, low: float, high: float, count: float) -> Ticks:
         if self.log and high - low >= 0.8:
