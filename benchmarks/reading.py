@@ -16,11 +16,11 @@ from shrinklab import api
 PEAK = """
 import resource, sys, time
 from shrinklab import api
-import h5py, scipy.io
-before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+import h5py, psutil, scipy.io
+before, start = psutil.Process().memory_info().rss, time.perf_counter()
 size = api.load(sys.argv[1]).values.nbytes
-grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-print(f"{time.perf_counter() - start:.2f} s, {grown * (1 if sys.platform == 'darwin' else 1024) / size:.2f}x")
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(f"{time.perf_counter() - start:.2f} s, {(peak - before) / size:.2f}x")
 """
 
 

@@ -71,7 +71,7 @@ def test_one_import_gives_features_target_and_groups(qtbot, opened, trial):
     dialog = opened(trial)
     assert "1 missing value" in dialog.subtitle.text()
     assert "'no' is an ID" in dialog.notes.text()
-    assert dialog.side_plot.plot.caption == "ill: 12, well: 12"
+    assert dialog.side_plot.plot.caption == "12 are “ill”,  12 are “well”"
     dialog.controls.editors["missing"].set_value("drop")
     got = imported(qtbot, dialog)
     assert got["features"].columns == ("<b>a</b>", "b", "c")
@@ -102,7 +102,7 @@ def test_columns_are_ticked_and_given_roles_by_keyboard(qtbot, opened, trial):
 
 def test_an_ambiguous_paste_waits_for_the_users_decision(qtbot, opened):
     dialog = opened(None, text="a\tb\ty\r\n1,234\t1\t5\r\n2,500\t0\t6\r\n")
-    assert "decimals or thousands" in dialog.error.text()
+    assert "decimals or thousands. Set “Decimal mark”" in dialog.error.text()
     assert not dialog.import_button.isEnabled()
     dialog.controls.editors["decimal"].set_value(",")
     assert imported(qtbot, dialog)["features"].values[:, 0].tolist() == [1.234, 2.5]

@@ -33,6 +33,7 @@ _USUAL_NAMES = {
 _TIME = re.compile(r"time|second|elapsed|t\b", re.I)
 _LONG_RECORDING = 1000
 _MOST_CHANNELS = 16
+_MOST_TO_CUT = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,10 @@ def guess(document: Document, variable: str, options: ImportOptions, roles: Sequ
     n, p = table.values.shape
     is_recording = _is_recording(table, document.format)
     role = _main_role(document, variable, roles, is_recording)
-    if not (options.window or options.patch) and (role is None or role.role == "signals"):
+    # Cutting makes a copy, which for a huge array should be the user's decision.
+    if not (options.window or options.patch or n * p > _MOST_TO_CUT) and (
+        role is None or role.role == "signals"
+    ):
         if is_recording:
             options = options.but(window=WINDOW)
         elif n == 1 and table.item_shape and min(table.item_shape[:2]) >= 8 * PATCH:
@@ -137,7 +141,7 @@ def _target(document: Document, variable: str, insist: bool) -> Part | None:
     vectors = [name for name, shape in shapes.items() if max(shape) == np.prod(shape) == n > 1]
     if vectors:
         return Part(max(vectors, key=lambda name: bool(_TARGET.fullmatch(name))))
-    if table.item_shape or not isinstance(table.values, np.ndarray):
+    if not (table.guesses or table.names):
         return None
     usable = [j for j in range(table.width) if j not in table.doubts and not _SPLIT.fullmatch(table.key(j))]
     if len(usable) < 2:
@@ -146,9 +150,8 @@ def _target(document: Document, variable: str, insist: bool) -> Part | None:
     ranked = [j for j in reversed(usable) if _TARGET.fullmatch(table.key(j))]
     ranked += [j for j in ends if j in table.levels]
     ranked += _odd_names(table, usable)
-    if table.guesses or table.names:
-        ranked += [j for j in ends[: 1 if table.names else 2] if len(class_counts(table, j) or ()) > 1]
-        ranked += ends[:insist]
+    ranked += [j for j in ends[: 1 if table.names else 2] if len(class_counts(table, j) or ()) > 1]
+    ranked += ends[:insist]
     return Part(variable, table.key(ranked[0])) if ranked else None
 
 

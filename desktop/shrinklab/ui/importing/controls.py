@@ -1,6 +1,7 @@
 """The dialog's form: what to take from the file, and how to read it."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -45,7 +46,7 @@ _LISTS: dict[str, Mapping[str, Any]] = {
 }
 _TITLES = {"transpose": "Samples are", "header": "First row", "window": "Length", "patch": "Side"}
 _NUMBERS = {"window": 2, "patch": 2, "stride": 1, "resize": 1, "skip_rows": 0}
-_MOST_LISTED = 200
+_LISTED_AT_EACH_END = 100
 
 
 class Controls(QWidget):
@@ -115,7 +116,8 @@ class Controls(QWidget):
             "patch": options.patch,
             "stride": options.window or options.patch,
             "merge_labels": (table and table.levels) or not options.merge_labels,
-            **dict.fromkeys(("grey", "resize"), is_picture),
+            "grey": is_picture and (options.grey or (table and len(table.item_shape or ()) == 3)),
+            "resize": is_picture,
             **dict.fromkeys(("header", "skip_rows", "decimal", "missing_values"), has_cells),
             **dict.fromkeys(("delimiter", "encoding"), is_text),
         }
@@ -168,8 +170,7 @@ class Controls(QWidget):
 
     def _options(self, *names: str) -> None:
         for name in names:
-            field = ImportOptions.model_fields[name]
-            title, help = _TITLES.get(name, field.title or name), field.description or ""
+            title, help = _title(name), ImportOptions.model_fields[name].description or ""
             if name in _LISTS:
                 self.editors[name] = self._list(title, help)
                 continue
@@ -201,6 +202,19 @@ class Controls(QWidget):
         for name, editor in self.editors.items():
             if widget is editor:
                 self.options_edited.emit({name: _value(editor)})
+
+
+def reworded(message: str) -> str:
+    """Messages name the options as scripts do. Here they are named as the controls are."""
+    start, *rest = re.split(
+        r"the import options? ", re.sub(r" \(see the import option \w+\)", "", message), maxsplit=1
+    )
+    names = "|".join(ImportOptions.model_fields)
+    return start + re.sub(rf"\b({names})\b(=\w+)?", lambda name: f"“{_title(name[1])}”", "".join(rest))
+
+
+def _title(option: str) -> str:
+    return _TITLES.get(option) or ImportOptions.model_fields[option].title or option
 
 
 def _spin_box(name: str) -> QSpinBox:
@@ -242,7 +256,7 @@ def _parts(draft: Draft, spec: Input) -> list[tuple[str, Part]]:
     is_cut = choices.options.window or choices.options.patch
     if holds_a_value_a_row(spec) and table.width > 1 and not table.item_shape and not is_cut:
         # Of thousands of columns, the likely ones are listed; the table's menu reaches the rest.
-        ends = [j for j in range(table.width) if min(j, table.width - 1 - j) < _MOST_LISTED // 2]
+        ends = (*range(table.width)[:_LISTED_AT_EACH_END], *range(table.width)[-_LISTED_AT_EACH_END:])
         listed = sorted({*ends, *table.levels, *draft.overview.roles})
         parts += [(shorten(table.title(j), 60), Part(choices.variable, table.key(j))) for j in listed]
     return parts

@@ -1,6 +1,5 @@
 """The dialog that shows what a file holds and lets the user correct it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,7 +23,7 @@ from shrinklab.sdk import Input, InputError
 from shrinklab.ui.background import in_background
 from shrinklab.ui.exporting import ExportDialog
 from shrinklab.ui.importing.choices import Choices, afresh, holds_a_value_a_row, offered_roles
-from shrinklab.ui.importing.controls import Controls
+from shrinklab.ui.importing.controls import Controls, reworded
 from shrinklab.ui.importing.drafts import Attempt, Draft, Drafter, Imported
 from shrinklab.ui.importing.preview import TablePreview
 from shrinklab.ui.labels import ElidedLabel, label, show_text, tip
@@ -39,8 +38,6 @@ _SETTLE_MS = 120
 _RESPLITTING = {"transpose", "header", "skip_rows", "delimiter", "encoding"}
 """The options after which the columns may be different ones."""
 _MOST_NOTES = 3
-_POINTER = re.compile(r" \(see the import option \w+\)")
-"""Notes name the option for scripts; here the control is in view."""
 
 
 class ImportDialog(QDialog):
@@ -94,18 +91,21 @@ class ImportDialog(QDialog):
         self.controls.role_chosen.connect(self._choose_role)
         self.controls.picked.connect(self._pick)
         self.controls.options_edited.connect(self._edit_options)
-        side = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        side = QScrollArea(widgetResizable=True)
+        side.setFrameShape(QFrame.Shape.NoFrame)
         side.setWidget(self.controls)
         side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 42)
 
-        self.progress = QProgressBar(textVisible=False, accessibleName="Reading the file")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Reading the file")
         self.progress.setFixedWidth(220)
         self.progress.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.import_button = buttons.addButton("&Import", QDialogButtonBox.ButtonRole.AcceptRole)
         self.import_button.setDefault(True)
+        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
 
@@ -209,8 +209,8 @@ class ImportDialog(QDialog):
         self._plot_box.setDirection(_STACKED if is_recording else _ABREAST)
         self._plot_box.setStretch(1, 3 if draft.choices.options.window or draft.choices.options.patch else 2)
         self._plots.setVisible(bool(draft.rows_plot or draft.side_plot))
-        show_text(self.error, draft.error or draft.warning)
-        notes = [_POINTER.sub("", note) for note in draft.notes]
+        show_text(self.error, reworded(draft.error or draft.warning))
+        notes = [reworded(note) for note in draft.notes]
         show_text(self.notes, "\n".join(notes[:_MOST_NOTES]))
         self.notes.setToolTip(tip("\n".join(notes)))
         self.summary.setText("" if draft.error else "     ".join(map(self._describe, draft.imported)))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QTabWidget, QWidge
 
 from shrinklab.sdk import Input
 from shrinklab.ui.importing.sketches import Overview
-from shrinklab.ui.labels import menu_text, tip
+from shrinklab.ui.labels import label, menu_text, tip
 from shrinklab.ui.theme import color
 from shrinklab.workspace.figures.formatting import format_number, shorten
 from shrinklab.workspace.reading.wording import counted, listed
@@ -161,6 +161,7 @@ class TablePreview(QTabWidget):
         self.columns.verticalHeader().hide()
         self.columns.horizontalHeader().setStretchLastSection(True)
         self.columns.horizontalHeader().setDefaultAlignment(_LEFT)
+        self.setCornerWidget(label("Right-click a column to choose its use", "muted"))
         self.menu = QMenu(self)
         self.menu.triggered.connect(self._obey)
 
@@ -178,11 +179,10 @@ class TablePreview(QTabWidget):
             self.columns.setColumnWidth(section, self.fontMetrics().horizontalAdvance("0" * digits))
 
     def selected_columns(self) -> list[int]:
-        ranges = self.cells.selectionModel().selection()
-        places = [place for part in ranges for place in range(part.left(), part.right() + 1)]
         if self.currentWidget() is self.columns:
-            ranges = self.columns.selectionModel().selection()
-            places = [place for part in ranges for place in range(part.top(), part.bottom() + 1)]
+            places = [index.row() for index in self.columns.selectionModel().selectedRows()]
+        else:
+            places = [index.column() for index in self.cells.selectionModel().selectedColumns()]
         return [self._cells.view.order[place] for place in places]
 
     def _add(self, model: _Model, title: str) -> QTableView:
@@ -226,7 +226,7 @@ class TablePreview(QTabWidget):
         self.menu.clear()
         self.menu.addAction("Use").setData(("use", ""))
         self.menu.addAction("Leave out").setData(("leave", ""))
-        self.menu.addAction("Switch between numbers and labels").setData(("categories", ""))
+        self.menu.addAction("Categories on or off").setData(("categories", ""))
         self.menu.addSeparator()
         for spec in self._roles if len(selected) == 1 else ():
             self.menu.addAction(menu_text(f"Use as {spec.title.lower()}")).setData(("pick", spec.role))

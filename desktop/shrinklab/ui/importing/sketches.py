@@ -61,7 +61,7 @@ def sketch_rows(data: Dataset, target: Dataset | None) -> Plot:
     title = counted(data.n, noun) if count == data.n else f"{count} of {counted(data.n, noun)}"
     labels = [_label(target, row) for row in rows] if target and target.n == data.n else None
     if not is_picture:
-        names = [f"{noun} {row + 1:,}" + (f": {labels[k]}" if labels else "") for k, row in enumerate(rows)]
+        names = [f"{noun} {row + 1:,}" + (f" ({labels[k]})" if labels else "") for k, row in enumerate(rows)]
         return _curves(
             data.values[rows], names, title, Axis("Sample" if data.cut or data.n == 1 else "Column")
         )
@@ -91,7 +91,7 @@ def sketch_target(target: Dataset) -> Chart:
     counts = class_counts(Table(target.values, target.values.shape, levels=levels), 0)
     if counts:
         bars = Series("", np.arange(len(counts)), np.array(list(counts.values())), "bars")
-        sizes = ", ".join(f"{shorten(label, 16)}: {size:,}" for label, size in counts.items())
+        sizes = ",  ".join(f"{size:,} are “{shorten(label, 16)}”" for label, size in counts.items())
         if len(counts) > 4:
             sizes = f"{min(counts.values()):,} to {max(counts.values()):,} rows each"
         title = f"{counted(len(counts), 'class')} in {name}"

@@ -14,6 +14,7 @@ _COUNTER = re.compile(
     r"|(row|sample|subject|patient|case|record|obs|observation|serial)[\W_]?(id|no|nr|num|number|index|#)?)\.?",
     re.IGNORECASE,
 )
+_MOST_COLUMNS = 1_000_000
 _FEWEST_ROWS = 10
 """Below this, whole numbers in a run are as likely to be data."""
 
@@ -41,7 +42,7 @@ def find_doubts(table: Table) -> dict[int, Doubt]:
 
 def row_counters(values: NDArray[Any]) -> list[int]:
     """The columns that count up or down by one, unless most of them do."""
-    if len(values) < _FEWEST_ROWS or values.shape[1] < 2:
+    if len(values) < _FEWEST_ROWS or not 2 <= values.shape[1] <= _MOST_COLUMNS:
         return []
     with np.errstate(all="ignore"):
         spans = np.abs(values[-1].astype(float) - values[0])

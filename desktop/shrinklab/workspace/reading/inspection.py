@@ -20,15 +20,17 @@ def inspect(source: Any, options: ImportOptions | None = None) -> dict[str, Any]
     variables = document.contents.variables
     part = document.locate(selector) if selector else Part(document.candidates(vector=False)[0])
     table = document.table(part.variable)
+    shapes = {name: variable.shape for name, variable in variables.items()} | {part.variable: table.shape}
+    missing = missing_counts(table.values, 0)
     report: dict[str, Any] = {
         "name": document.title(part),
         "format": document.format,
         "shape": list(table.shape) if part.column is None else [table.values.shape[0]],
-        "variables": {name: v.shape and list(v.shape) for name, v in variables.items()},
+        "variables": {name: shape and list(shape) for name, shape in shapes.items()},
         "columns": list(table.names) if table.names and part.column is None else None,
         "left_out": [table.key(j) for j, doubt in table.doubts.items() if doubt.left_out],
         "classes": _classes(document, part, table),
-        "missing": {table.key(int(j)): int(k) for j, k in _nonzero(missing_counts(table.values, 0))},
+        "missing": {table.key(int(j)): int(missing[j]) for j in np.flatnonzero(missing)},
     }
     dataset = document.dataset(part, options)
     return report | {
@@ -42,8 +44,10 @@ def inspect(source: Any, options: ImportOptions | None = None) -> dict[str, Any]
 
 def class_counts(table: Table, column: int) -> dict[str, int] | None:
     """Rows for each label, if the column holds text or a few whole numbers."""
-    values = table.values[:, [column]]
+    values = table.values[:, column : column + 1]
     values = values if isinstance(values, np.ndarray) else values.toarray()
+    if column not in table.levels and len(np.unique(values[:1000])) > _MOST_CLASSES + 1:
+        return None
     found, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if column in table.levels:
         return {table.levels[column][int(code)]: int(k) for code, k in zip(found, counts, strict=True)}
@@ -62,7 +66,3 @@ def _classes(document: Document, part: Part, table: Table) -> dict[str, dict[str
     if labels and labels != part.variable:
         counts[labels] = class_counts(document.table(labels), 0)
     return {name: found for name, found in counts.items() if found}
-
-
-def _nonzero(counts: np.ndarray) -> list[tuple[int, int]]:
-    return [(j, counts[j]) for j in np.flatnonzero(counts)]

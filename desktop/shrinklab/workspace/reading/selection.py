@@ -151,7 +151,7 @@ def _expanded(table: Table, taken: list[int], dataset: Dataset) -> Dataset:
         else:
             names.append(title)
             values[:, [start]] = column
-    note = f"Text became one 0/1 column for each label in {listed(indicators)}."
+    note = f"Text became one 0/1 column for each label in {listed(indicators, 3)}."
     return replace(
         dataset, values=values, columns=tuple(names), indicators=indicators, notes=(*dataset.notes, note)
     )

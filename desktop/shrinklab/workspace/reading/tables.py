@@ -128,7 +128,7 @@ def _frame_table(value: Any, name: str, options: ImportOptions) -> Table:
 
 def _array_table(value: Any, name: str, options: ImportOptions) -> Table:
     if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "biuf":
-        value = value.astype(float).filled(np.nan)
+        value = np.ma.filled(value.astype(float), np.nan)
     try:
         array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError) as error:

@@ -67,7 +67,8 @@ _REFUSED = {
 
 def suffixes() -> list[str]:
     """The file endings to offer in a file dialog."""
-    known = [suffix for entry in (_TEXT, *FORMATS, *_plugin_readers()) for suffix in entry.suffixes]
+    entries: list[Format | Reader] = [_TEXT, *FORMATS, *_plugin_readers()]
+    known = [suffix for entry in entries for suffix in entry.suffixes]
     return [*known, ".gz", ".bz2", ".xz"]
 
 

@@ -20,7 +20,8 @@ def read(request: Request) -> Contents:
         is_tagged = io.matlab.matfile_version(stream)[0] > 0
         elements = list_elements(stream, request.name) if is_tagged else None
         listing = io.whosmat(stream) if elements is None else [describe(stream, e) for e in elements]
-    variables, skipped = {}, []
+    variables: dict[str, Variable] = {}
+    skipped = []
     for index, (name, shape, kind) in enumerate(listing):
         load = partial(_load, request, name, shape, elements[index] if elements else None)
         if kind in ("struct", "cell"):

@@ -83,7 +83,7 @@ def _sparse_shape(node: Any) -> tuple[int, int]:
 
 def _values(node: Any, request: Request | None = None) -> Any:
     def part(dataset: Any) -> Any:
-        values = safe_read(dataset, request and request.progress)
+        values = safe_read(dataset, request.progress if request else None)
         return values["real"] + 1j * values["imag"] if values.dtype.names else values
 
     if "MATLAB_sparse" in node.attrs:
