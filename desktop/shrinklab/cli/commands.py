@@ -70,7 +70,11 @@ def _inspect(options: Namespace) -> None:
         rows = [list(run.values()) for run in runs]
     else:
         facts = reading.inspect(options.source, computing.import_options(options.imports))
-        rows = [[name, _brief(value)] for name, value in facts.items() if value not in (None, [], {})]
+        shown = {
+            name: value for name, value in facts.items() if name != "notes" and value not in (None, [], {})
+        }
+        rows = [[name, _brief(value)] for name, value in shown.items()]
+        rows += [["note", note] for note in facts["notes"]]
     if options.json:
         print_json(facts)
     else:
@@ -82,6 +86,8 @@ def _brief(value: Any) -> str:
         value = [f"{key}: {_brief(part)}" for key, part in value.items()]
     if not isinstance(value, list):
         return str(value)
+    if all(isinstance(length, int) for length in value):
+        return " x ".join(map(str, value))
     more = f", and {len(value) - 12:,} more" if len(value) > 12 else ""
     return ", ".join(map(_brief, value[:12])) + more
 

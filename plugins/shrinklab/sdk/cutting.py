@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 
@@ -31,7 +32,9 @@ class Cut:
 
     def pieces(self, whole: NDArray[Any]) -> NDArray[Any]:
         """The rows, count x prod(piece_shape)."""
-        return np.asarray(whole.reshape(self.shape)[self._index(slice(None))]).reshape(self.count, -1)
+        axes = tuple(range(1, len(self.shape)))
+        everywhere = sliding_window_view(whole.reshape(self.shape), self.piece_shape, axes)
+        return everywhere[np.ix_(*self._starts())].reshape(self.count, -1)
 
     def stitch(self, rows: NDArray[Any]) -> NDArray[np.float64]:
         """The array of `shape` that `rows` were cut from, averaged where pieces overlap."""
