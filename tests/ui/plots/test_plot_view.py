@@ -170,6 +170,12 @@ def test_a_long_table_sorts_by_a_click_and_reports_the_rows_own_number(show, qtb
     assert row.args == [values.argmax()]
 
 
+def test_sentences_in_the_last_column_wrap(show):
+    table = show(Table("t", "", {"Name": ["a", "b"], "Meaning": ["Short.", "A long sentence. " * 20]})).table
+    assert table.rowHeight(1) > 2 * table.rowHeight(0)
+    assert table.horizontalScrollBar().maximum() == 0
+
+
 def test_the_menu_copies_the_figure_and_its_numbers(show, qtbot):
     view, clipboard = show(PLOTS["loss"]), QGuiApplication.clipboard()
     commands = {action.text(): action for action in view.menu.actions()}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from shrinklab.sdk import Table
@@ -12,7 +13,7 @@ from shrinklab.workspace.figures import View, format_number
 from shrinklab.workspace.figures.tables import is_numeric, row_order
 
 Index = QModelIndex | QPersistentModelIndex
-_FITTED_COLUMNS = 60
+_FITTED_COLUMNS, _WRAPPED_ROWS = 60, 200
 _ROOT = QModelIndex()
 _DISPLAY, _ALIGNMENT, _TIP = (
     Qt.ItemDataRole.DisplayRole.value,
@@ -71,7 +72,6 @@ class TableView(QTableView):
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
         self.setStyleSheet("QTableView::item, QHeaderView::section { padding-left: 7px; padding-right: 7px }")
-        self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -102,6 +102,25 @@ class TableView(QTableView):
         for section, heading in enumerate(rows.headings[:_FITTED_COLUMNS] if refit else ()):
             texts = [heading + "  ", *map(format_number, rows.columns[section][:30])]
             self.setColumnWidth(section, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 24, 640))
+        self._wrap_last_column()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._wrap_last_column()
+
+    def _wrap_last_column(self) -> None:
+        """In a short table that ends in text, that column takes the width left, and its rows grow."""
+        rows, last = self._rows, len(self._rows.columns) - 1
+        wraps = last >= 0 and len(rows.order) <= _WRAPPED_ROWS and not is_numeric(rows.columns[last])
+        self.setWordWrap(wraps)
+        if not wraps:
+            return
+        width = max(self.viewport().width() - self.horizontalHeader().sectionPosition(last), 180)
+        self.setColumnWidth(last, width)
+        for row, source in enumerate(rows.order):
+            text = format_number(rows.columns[last][source])
+            box = self.fontMetrics().boundingRect(0, 0, width - 22, 0, Qt.TextFlag.TextWordWrap, text)
+            self.setRowHeight(row, max(box.height(), self.fontMetrics().height()) + 8)
 
     def sort_by_current_column(self) -> None:
         header, section = self.horizontalHeader(), max(self.currentIndex().column(), 0)
