@@ -101,7 +101,7 @@ def octane(user: User) -> None:
 def gap(user: User) -> None:
     user.menu("presets")
     presets = user.dialog(PresetsDialog)
-    enter(presets.search, "gap layers")
+    enter(presets.search, "gap depth")
     shoot(presets, "gap-presets")
     click(presets.run)
     user.wait(_PATIENCE)

@@ -54,7 +54,7 @@ def test_import_run_four_models_export_save_and_reopen(launch, tmp_path):
     assert export_figure(user, "PDF", tmp_path / "figure.pdf").startswith(b"%PDF")
     assert b"<text" in export_figure(user, "SVG", tmp_path / "figure.svg")
     assert export_figure(user, "PNG", tmp_path / "figure.png").startswith(b"\x89PNG")
-    assert b"," in export_figure(user, "CSV", tmp_path / "figure.csv")
+    assert b"," in export_figure(user, "Numbers as CSV", tmp_path / "figure.csv")
 
     user.choose_model("lasso-predictor")
     import_file(user, tmp_path / "patients.mat")

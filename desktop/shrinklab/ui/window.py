@@ -130,7 +130,7 @@ class MainWindow(QMainWindow):
         bench.refused.connect(partial(warn, self))
         bench.changed.connect(self._show_title)
         bench.models_changed.connect(lambda: welcome.set_models(list(bench.registry.models.values())))
-        self.sessions.opened.connect(lambda: stage.show_row(next(iter(bench.rows), None)))
+        self.sessions.opened.connect(self._take_up_session)
         welcome.example_chosen.connect(lambda model: self.panel.use_preset(model, model.example))
         welcome.import_requested.connect(self.data.choose_files)
         welcome.presets_requested.connect(self.panel.show_presets)
@@ -159,6 +159,11 @@ class MainWindow(QMainWindow):
     def _show_title(self) -> None:
         self.setWindowTitle(f"Shrinklab – {self.sessions.name.replace('[*]', '')}[*]")
         self.setWindowModified(self.bench.session.modified)
+
+    def _take_up_session(self) -> None:
+        """Go on where the user left off: the newest run on show, and its settings in the form."""
+        self.stage.show_row(next(iter(self.bench.rows), None))
+        self.runs.edit_and_rerun()
 
     def _follow_stage(self) -> None:
         focus, item = self.stage.focus, self.stage.item

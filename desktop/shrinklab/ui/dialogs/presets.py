@@ -28,7 +28,7 @@ class PresetsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Presets")
         self.resize(720, 540)
-        self.search = QLineEdit(placeholderText="Search, for example: gap layers", clearButtonEnabled=True)
+        self.search = QLineEdit(placeholderText="Search, for example: gap depth", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the presets")
         self.list = QTreeWidget()
         self.list.setHeaderHidden(True)

@@ -66,9 +66,6 @@ class ModelForm(QWidget):
         self.sweep.load(order)
         self._loading = False
         self.refresh()
-        unusual = {*order.sources, *changed_params(self.model, order.params)} - {"seed"}
-        if any(self.rows.get(name) in self.advanced.rows for name in unusual) and not order.preset:
-            self.advanced.toggle.setChecked(True)
 
     def order(self) -> Order:
         """What the form holds, or an InputError that names the field at fault."""
@@ -118,7 +115,19 @@ class ModelForm(QWidget):
             self.editors[field.name].setEnabled(field.name not in varied)
         with suppress(InputError):
             show_text(self._no_data, "" if self.sources else self._stand_in(values))
+        self._count_advanced()
         self.edited.emit()
+
+    def _count_advanced(self) -> None:
+        """Settings that are folded away still count, so the heading says how many there are."""
+        changed = [
+            field.name
+            for field in self.fields
+            if self.rows[field.name].shown
+            and field.text(self.editors[field.name].value()) != field.text(field.default)
+        ]
+        count = sum(self.rows[name] in self.advanced.rows for name in (*changed, *self.sources))
+        self.advanced.toggle.setText(f"Advanced ({count} set)" if count else "Advanced")
 
     def _stand_in(self, values: dict[str, Any]) -> str:
         if self.model.draws_problem(parse_params(self.model, values)):

@@ -61,6 +61,7 @@ class ModelPanel(QWidget):
         self.error = label(role="error", wrap=True)
         self.run_button = button("Run", self.run, "Ctrl+Enter", "primary")
         self.run_button.setEnabled(False)
+        self.reset_button = button("Reset", self.reset, "Put the parameters back to their defaults.")
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._check_quietly)
         self._lay_out()
@@ -145,6 +146,11 @@ class ModelPanel(QWidget):
         elif self._checked() and preset.asks:
             show_text(self._help, f"This needs {' and '.join(preset.asks.values())}. Check that, then Run.")
 
+    def reset(self) -> None:
+        """Back to the model's defaults, keeping the user's own data."""
+        if self.form:
+            self.load(Order(self.form.model.name, _own(self.form)))
+
     def run(self) -> None:
         if order := self._checked():
             self._submitted = self._bench.start(order)
@@ -180,8 +186,12 @@ class ModelPanel(QWidget):
         column.addLayout(top)
         column.addWidget(self._summary)
         column.addWidget(self._scroll, 1)
-        for widget in (self._help, self.error, self.run_button):
-            column.addWidget(widget)
+        column.addWidget(self._help)
+        column.addWidget(self.error)
+        bottom = QHBoxLayout()
+        bottom.addWidget(self.run_button, 1)
+        bottom.addWidget(self.reset_button)
+        column.addLayout(bottom)
         self._help.hide()
         self.error.hide()
         self.setMinimumWidth(38 * self.fontMetrics().averageCharWidth())
@@ -216,7 +226,13 @@ class ModelPanel(QWidget):
         return form
 
     def _order_tabs(self, form: ModelForm) -> None:
-        stops: list[QWidget] = [self.models, self.presets, *form.tab_stops(), self.run_button]
+        stops: list[QWidget] = [
+            self.models,
+            self.presets,
+            *form.tab_stops(),
+            self.run_button,
+            self.reset_button,
+        ]
         for first, second in pairwise(stops):
             self.setTabOrder(first, second)
 
