@@ -171,7 +171,8 @@ def test_a_long_table_sorts_by_a_click_and_reports_the_rows_own_number(show, qtb
 
 
 def test_sentences_in_the_last_column_wrap(show):
-    table = show(Table("t", "", {"Name": ["a", "b"], "Meaning": ["Short.", "A long sentence. " * 20]})).table
+    view = show(Table("t", "", {"Name": ["a", "b"], "Meaning": ["Short.", "A long sentence. " * 20]}))
+    table = view.table
     assert table.rowHeight(1) > 2 * table.rowHeight(0)
     assert table.horizontalScrollBar().maximum() == 0
 
