@@ -65,6 +65,19 @@ def test_the_target_also_leaves_a_table_that_was_loaded_earlier(table, header, c
         np.testing.assert_array_equal(again.values, expected.values)
 
 
+def test_a_target_chosen_by_option_leaves_the_features(table):
+    FRAME[["a", "y"]].to_csv(table, index=False, header=False)
+    assert together({"target": {"columns": 1}}, features=table, target=table)["features"].p == 1
+
+
+def test_files_whose_ids_are_in_different_orders_are_refused(table, tmp_path):
+    FRAME[["subject id", "kind"]].to_csv(labels := tmp_path / "labels.csv", index=False)
+    assert together(features=table, target=labels)["target"].classes == ("x", "y", "z")
+    FRAME[["subject id", "kind"]][::-1].to_csv(labels, index=False)
+    with pytest.raises(InputError, match="same 'subject id' in different orders"):
+        together(features=table, target=labels)
+
+
 def test_a_series_leaves_the_frame_that_it_came_from():
     assert together(features=FRAME[["a", "y"]], target=FRAME["y"])["features"].columns == ("a",)
 

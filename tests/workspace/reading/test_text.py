@@ -71,6 +71,8 @@ SAVED = {
     "IDs": written([["Patient ID", *NAMES], *([k * k % 977, *row] for k, row in enumerate(ROWS[1:]))]),
     "row numbers named #": written([["#", *NAMES], *([k + 1, *row] for k, row in enumerate(ROWS[1:]))]),
     "row numbers last": written([[*NAMES, "n"], *([*row, k + 1] for k, row in enumerate(ROWS[1:]))]),
+    "serials with gaps": written([[*NAMES, "n"], *([*row, k * k] for k, row in enumerate(ROWS[1:]))]),
+    "shuffled numbers": written([[*NAMES, "n"], *([*row, k * 7 % 30] for k, row in enumerate(ROWS[1:]))]),
     "dates": written([["day", *NAMES], *([f"2024-03-0{k % 3 + 1}", *r] for k, r in enumerate(ROWS[1:]))]),
     "labels typed carelessly": CLEAN.replace("New York", " new  york", 2).replace("Zürich", "ZÜRICH ", 3),
 }  # fmt: skip
@@ -179,6 +181,7 @@ def test_samples_in_columns_keep_their_row_of_labels(read):
         ("a b c\n1 2 3\n4 6\n", "Line 3", None, None),
         ("a,b,c\n", "no rows", None, None),
         (" \n\n", "empty", None, None),
+        ("<!DOCTYPE html><p>Not found</p>", "web page", None, None),
         (b"", "empty", None, None),
         ("a,b\n1,2\n".encode("utf-16-le"), "option encoding", {"encoding": "UTF-16LE"}, [1, 2]),
         (bytes(range(256)) * 3, "no known format", None, None),
@@ -216,6 +219,12 @@ def test_an_id_is_left_out_with_a_note_unless_it_is_kept(read):
     assert read(SAVED["IDs"], keep="patient id").columns[0] == "Patient ID"
     shuffled = np.column_stack([np.random.default_rng(0).permutation(30), NUMBERS])
     np.testing.assert_array_equal(read(written(shuffled.tolist())).values, NUMBERS)
+
+
+def test_a_table_of_large_counts_has_no_ids(read):
+    counts = np.random.default_rng(0).integers(0, 10**6, (30, 8))
+    table = read(written(counts.tolist()))
+    assert (table.p, table.notes) == (8, ())
 
 
 def test_labels_that_differ_in_case_can_be_kept_apart(read):

@@ -14,6 +14,7 @@ _COUNTER = re.compile(
     r"|(row|sample|subject|patient|case|record|obs|observation|serial)[\W_]?(id|no|nr|num|number|index|#)?)\.?",
     re.IGNORECASE,
 )
+_MOST_SERIALS = 4
 _MOST_COLUMNS = 1_000_000
 _FEWEST_ROWS = 10
 """Below this, whole numbers in a run are as likely to be data."""
@@ -35,8 +36,9 @@ def find_doubts(table: Table) -> dict[int, Doubt]:
             doubts.setdefault(j, Doubt("is an ID"))
     for j in row_counters(values):
         doubts.setdefault(j, Doubt("numbers the rows"))
-    if 0 not in doubts and 0 not in table.levels and (doubt := _leading_serials(table)):
-        doubts[0] = doubt
+    for j in _serial_columns(table):
+        if j not in doubts and (doubt := _serial_doubt(table, j)):
+            doubts[j] = doubt
     return doubts if len(doubts) < table.width else {}
 
 
@@ -50,23 +52,44 @@ def row_counters(values: NDArray[Any]) -> list[int]:
     return found if len(found) <= max(1, values.shape[1] // 2) else []
 
 
+def misordered_id(first: Table, second: Table) -> str | None:
+    """The name of an ID column that has the same entries in both tables, but in another order."""
+    for j in first.doubts if first.names and second.names else ():
+        k = second.find(first.key(j))
+        if k is not None and first.levels.get(j) == second.levels.get(k):
+            ours, theirs = first.values[:, j], second.values[:, k]
+            if not np.array_equal(ours, theirs) and np.array_equal(np.sort(ours), np.sort(theirs)):
+                return first.key(j)
+    return None
+
+
 def _counts(column: NDArray[Any]) -> bool:
     return _whole(column[:1]) and bool((np.abs(np.diff(column.astype(float))) == 1).all())
 
 
-def _leading_serials(table: Table) -> Doubt | None:
-    """A first column of distinct whole numbers, in a table whose other columns are not like that."""
-    first = table.values[:, 0]
-    if len(first) < 2 * _FEWEST_ROWS or not _whole(first) or (share := _distinct_share(first)) < 0.9:
-        return None
-    if share == 1 and np.ptp(first) == len(first) - 1:
+def _serial_columns(table: Table) -> list[int]:
+    """The columns that start with distinct whole numbers, unless many do, as in a table of counts."""
+    head = np.sort(table.values[: 2 * _FEWEST_ROWS], axis=0)
+    if len(head) < 2 * _FEWEST_ROWS:
+        return []
+    repeats = (head[1:] == head[:-1]).sum(axis=0)
+    looks = ((head == np.rint(head)) & (head >= 0)).all(axis=0) & (repeats <= 2)
+    found = [int(j) for j in np.flatnonzero(looks) if j not in table.levels]
+    if len(found) <= min(_MOST_SERIALS, table.width / 2):
+        return found
+    return [0] if found[0] == 0 and (np.diff(table.values[:, 0]) > 0).all() else []
+
+
+def _serial_doubt(table: Table, j: int) -> Doubt | None:
+    column = table.values[:, j]
+    share = _distinct_share(column) if _whole(column) else 0
+    if share == 1 and (np.ptp(column) == len(column) - 1 or (column[1:] > column[:-1]).all()):
         return Doubt("numbers the rows")
-    others = table.values[:, 1:10].T
-    if np.nanmin(first) < 0 or np.mean([_whole(c) and _distinct_share(c) > 0.5 for c in others]) > 0.5:
-        return None
-    if share == 1 and (table.names is None or (np.diff(first) > 0).all()):
+    if share == 1 and j == 0 and table.names is None:
         return Doubt("looks like an ID: every row has its own whole number")
-    return Doubt("may be an ID: nearly every row has its own whole number", left_out=False)
+    if share == 1 or (j == 0 and share > 0.9):
+        return Doubt("may be an ID: its whole numbers hardly ever come again", left_out=False)
+    return None
 
 
 def _whole(column: NDArray[Any]) -> bool:

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from shrinklab.sdk import Dataset, Input, InputError, Origin
 from shrinklab.workspace.reading.contents import Progress
 from shrinklab.workspace.reading.documents import Document, split_source
+from shrinklab.workspace.reading.doubts import misordered_id
 from shrinklab.workspace.reading.loading import is_named, load
 from shrinklab.workspace.reading.options import PARSING, ImportOptions
 from shrinklab.workspace.reading.roles import VECTORS, at_fault, check_values, shaped, without_columns
 from shrinklab.workspace.reading.selection import INCOMPLETE, incomplete_rows, without_rows
-from shrinklab.workspace.reading.wording import counted, listed
+from shrinklab.workspace.reading.wording import counted, listed, quoted
 
 
 def load_inputs(
@@ -111,6 +112,15 @@ def _load_files(
             choice = choice.but(drop=tuple(dict.fromkeys((*choice.drop, *filter(None, taken)))))
         with at_fault(role):
             loaded[role] = document.dataset(part, choice)
+    tables = {role: document.table(part.variable) for role, (document, part, _) in plans.items()}
+    for role, table in tables.items():
+        other = roles[role].rows_like or ""
+        if other in tables and (name := misordered_id(table, tables[other])):
+            raise InputError(
+                f"{loaded[role].name} and {loaded[other].name} list the same {quoted(name)} in different "
+                "orders, but rows are matched by position. Sort both files by that column.",
+                role,
+            )
     return loaded
 
 

@@ -119,7 +119,9 @@ def _copy_of(vector: Dataset, table: Dataset) -> list[int]:
     title = vector.columns[0] if vector.columns else ""
     if table.columns:
         candidates = [j for j, name in enumerate(table.columns) if name == title]
-    elif table.origin and vector.origin and vector.origin.source.startswith(f"{table.origin.source}::"):
+    elif (
+        table.origin and vector.origin and f"{vector.origin.source}::".startswith(f"{table.origin.source}::")
+    ):
         key = vector.origin.source.removeprefix(f"{table.origin.source}::")
         if not title.startswith("column ") or {key, title} & set(table.origin.options.get("drop", ())):
             return []

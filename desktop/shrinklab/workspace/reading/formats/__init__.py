@@ -61,6 +61,9 @@ _REFUSED = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as XLSX or CSV",
     rb"\x80[\x02-\x05]": "a pickle, which could run code if opened. Save the data as NPY, Parquet or CSV",
     rb"RD[XAB]\d\n|X\n\0\0\0": "an R data file. Save the table with write.csv",
+    rb'\s*(\{\s*"|\[\s*[\[{])': "JSON, which is not read. Save the table as CSV",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML, not a table. Its download may have failed",
+    rb"version https://git-lfs": "only a Git LFS pointer. Fetch the data with git lfs pull",
     rb"%PDF": "a PDF document, not data",
 }
 

@@ -56,7 +56,8 @@ def parse_table(text: bytes, request: Request) -> Table:
         sample = find_sample(text, options)
         if options.transpose and sample.rows:
             turned = _transposed(text, sample, request.during(0, 0.8))
-            table = _parse(turned, Sample(turned, ","), request.during(0.8, 1))
+            rest = replace(request.during(0.8, 1), options=options.but(delimiter=","))
+            table = _parse(turned, Sample(turned, ","), rest)
             table = replace(table, shape=table.shape[::-1])
         else:
             table = _parse(text, sample, request)
