@@ -44,7 +44,8 @@ def changes(model: Model[Any] | None, item: Item) -> str:
     """The parameters that are not at their defaults."""
     varied = () if isinstance(item, Run) else item.vary
     changed = changed_params(model, item.params) if model else {}
-    return ", ".join(f"{name} = {setting(value)}" for name, value in changed.items() if name not in varied)
+    words = [f"{name} = {setting(value)}" for name, value in changed.items() if name not in varied]
+    return ", ".join(["from an earlier run", *words] if isinstance(item, Run) and item.runs else words)
 
 
 def outcome(item: Item) -> str:

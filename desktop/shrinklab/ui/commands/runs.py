@@ -116,8 +116,7 @@ class RunCommands(QObject):
     def continue_training(self) -> None:
         if (run := self.with_arrays) and (spec := self.continue_role):
             order = Order.repeating(run)
-            self._window.panel.load(replace(order, sources={**order.sources, spec.role: run}))
-            self._window.panel.run()
+            self._bench.start(replace(order, sources={**order.sources, spec.role: run}))
 
     def resume(self) -> None:
         if sweep := self.unfinished_sweep:

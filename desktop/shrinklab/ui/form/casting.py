@@ -8,14 +8,17 @@ from shrinklab.ui.form.inputs import suits
 from shrinklab.ui.orders import Source
 
 
-def is_example(source: Source | None) -> bool:
-    origin = source.origin.source if isinstance(source, Dataset) and source.origin else source
-    return isinstance(origin, str) and origin.startswith("example:")
+def own_data(sources: Mapping[str, Source]) -> dict[str, Dataset]:
+    """Those that are neither examples nor runs."""
+    return {
+        role: data
+        for role, data in sources.items()
+        if isinstance(data, Dataset) and not (data.origin and data.origin.source.startswith("example:"))
+    }
 
 
-def carried(sources: Mapping[str, Source], before: Model[Any], model: Model[Any]) -> dict[str, Dataset]:
-    """The user's own data by role. One model's target is another's labels."""
-    own = {role: data for role, data in sources.items() if isinstance(data, Dataset) and not is_example(data)}
+def carried(own: Mapping[str, Dataset], before: Model[Any], model: Model[Any]) -> dict[str, Dataset]:
+    """The same data by role. One model's target is another's labels."""
     labels = _labels(before)
     roles = {spec: labels.role if labels and spec is _labels(model) else spec.role for spec in model.inputs}
     return {spec.role: own[role] for spec, role in roles.items() if role in own and suits(spec, own[role])}

@@ -21,11 +21,11 @@ from PySide6.QtWidgets import (
 
 from shrinklab.sdk import Dataset, Input, InputError, Model, Preset
 from shrinklab.ui.dialogs.presets import PresetsDialog
-from shrinklab.ui.form.casting import best_model, carried, cast, is_example
+from shrinklab.ui.form.casting import best_model, carried, cast, own_data
 from shrinklab.ui.form.editors import Choice, SliderEditor
 from shrinklab.ui.form.form import ModelForm
 from shrinklab.ui.labels import button, label, show_text
-from shrinklab.ui.orders import Order, Source
+from shrinklab.ui.orders import Order
 from shrinklab.ui.settings import remembered, settings
 from shrinklab.ui.workbench import Workbench
 from shrinklab.workspace.jobs import Task
@@ -107,8 +107,8 @@ class ModelPanel(QWidget):
             latest = cast(
                 [data for data in self._imported if data in self._bench.session.datasets], form.model
             )
-            brought = carried(before.sources, before.model, form.model)
-            if set(brought.values()) < set(latest.values()) and not _own(form):
+            brought = carried(own_data(before.sources), before.model, form.model)
+            if set(brought.values()) < set(latest.values()) and not own_data(form.sources):
                 brought = latest
             if brought:
                 form.set_sources(brought)
@@ -126,7 +126,7 @@ class ModelPanel(QWidget):
         if not sources and (model := best_model(self._imported, models)):
             self._show(model.name).set_sources(cast(self._imported, model))
         elif self.form and sources:
-            self.form.set_sources(_own(self.form) | sources)
+            self.form.set_sources(own_data(self.form.sources) | sources)
 
     def show_presets(self) -> None:
         models = sorted(
@@ -139,7 +139,11 @@ class ModelPanel(QWidget):
     def use_preset(self, model: Model[Any], preset: Preset, run: bool = True) -> None:
         """A preset that asks for the user's own data waits for Run, so that the choice can be checked."""
         order = Order.of_preset(model.name, preset)
-        own = {role: data for role, data in _own(self.choose(model.name)).items() if role in preset.asks}
+        own = {
+            role: data
+            for role, data in own_data(self.choose(model.name).sources).items()
+            if role in preset.asks
+        }
         self.load(replace(order, sources={**order.sources, **own}))
         if not preset.asks and run:
             self.run()
@@ -149,7 +153,7 @@ class ModelPanel(QWidget):
     def reset(self) -> None:
         """Back to the model's defaults, keeping the user's own data."""
         if self.form:
-            self.load(Order(self.form.model.name, _own(self.form)))
+            self.load(Order(self.form.model.name, own_data(self.form.sources)))
 
     def run(self) -> None:
         if order := self._checked():
@@ -299,7 +303,3 @@ class ModelPanel(QWidget):
             focused = focused.parentWidget()
         if focused is not None and not self.isAncestorOf(focused):
             self._help.hide()
-
-
-def _own(form: ModelForm) -> dict[str, Source]:
-    return {role: source for role, source in form.sources.items() if not is_example(source)}

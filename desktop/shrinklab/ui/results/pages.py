@@ -82,7 +82,11 @@ def comparison_page(rows: Sequence[Row]) -> Page:
     names = _short_names(items)
     plots = overlay([(name, item.plots) for name, (_, item) in zip(names, items, strict=True)])
     subtitle = "; ".join(row.name for row in rows)
-    return Page(f"Comparing {len(rows)} runs", subtitle, (*([comparison(runs)] if runs else []), *plots))
+    return Page(
+        f"Comparing {len(rows)} runs",
+        subtitle,
+        (*([replace(comparison(runs), tab="Runs")] if runs else []), *plots),
+    )
 
 
 def data_page(data: Dataset, plots: Sequence[Plot]) -> Page:
