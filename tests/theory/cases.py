@@ -28,7 +28,7 @@ def split(class_sizes):
     return sizes / sizes.sum(), np.array([sizes.sum()])
 
 
-# mixture, class sizes, intercept, and rows of lam, simulated error, closed form, m_1, m_2, sqrt(q_1), sqrt(q_2)
+# Mixture, class sizes, intercept, and rows of: lam, simulated error, closed form, score means, score spreads.
 LASSO = {
     "tall": (
         opposite(spike(100, 10, 1), np.ones((2, 100))),

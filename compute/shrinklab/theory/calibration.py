@@ -1,25 +1,33 @@
-"""Scaling the distance between estimated class means until the theory agrees with cross-validation."""
+"""Making the theory of a table's estimated moments agree with its cross-validation.
+
+The distance between the class means is scaled until the two agree at one size, around the best lam. What
+is left, at other sizes and lams, is taken up by a factor on the spread of the scores, here called blur
+(a logarithm). Blur follows the measurements only as far as their precision warrants.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.special import ndtri
 
+from shrinklab.theory.learning import angle, disagreement
 from shrinklab.theory.measuring import Measured
 from shrinklab.theory.predictions import Prediction, Theory
 from shrinklab.theory.scores import Scores
 from shrinklab.theory.steps import Array, Steps, part
 
-# The theory is solved at the scales _STEP ** i and interpolated between them.
-_STEP = 1.3
-_RUNGS = range(-14, 13)
-# In standard errors of the AUC under shuffled labels; noise passes about once in 40 tables.
+# In standard errors of the AUC under shuffled labels.
 _EVIDENCE = 2.0
 # The weight of the AUC beside the error. It settles the scale where one class dominates the error.
 _AUC_WEIGHT = 0.3
-# How far the scale's trend over the measured sizes is followed beyond them, in units of log size.
-_TREND_REACH = 0.7
+# Real tables gain less from more rows than Gaussian ones. The share of the gain that is lost is measured
+# between the subsample sizes, and shrunk towards a prior with this mean and spread.
+_SHORTFALL, _SHORTFALL_SPREAD = 0.15, 0.15
+# Measurements on one table share their luck. This is the rest, times the root of the number of rows.
+_OWN_NOISE = 0.3
+_MOST_SOLVES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +35,14 @@ class Calibrated:
     prediction: Prediction
     at_measured: Prediction
     """The same at the measured sizes."""
-    scales: Array
-    """For each size. They are zero if the table cannot be told from noise."""
+    scale: float
+    """Zero if the table cannot be told from noise."""
+    misfit: float
+    """The `disagreement` over lam that the scale alone leaves."""
 
 
 def evidence(measured: Sequence[Measured], rows: float) -> float:
-    """How many standard errors the cross-validated AUC lies above guessing, given `rows` independent rows."""
+    """How many standard errors the cross-validated AUC lies above guessing, on `rows` independent rows."""
     known = [each.aucs for each in measured if not np.isnan(each.aucs).all()]
     if not known:
         return 0.0
@@ -43,108 +53,121 @@ def evidence(measured: Sequence[Measured], rows: float) -> float:
 
 
 def calibrate(
-    theory_at: Callable[[float], Theory], measured: Sequence[Measured], rows: float, sizes: Array
+    theory_at: Callable[[float], Theory], measured: Sequence[Measured], anchor: int, rows: float, sizes: Array
 ) -> Steps[Calibrated]:
-    """The prediction at `sizes` and the measured lams. `measured` is in order of size."""
-    top, known = measured[-1], np.array([each.size for each in measured])
-    both, count = np.concatenate([known, sizes]), len(known)
+    """The prediction at `sizes` and the measured lams.
+
+    `measured` is in order of size, and the scale is fitted to its entry `anchor`.
+    """
+    count, shares, lams = len(measured), measured[0].shares, measured[0].lams
+    both = np.concatenate([[each.size for each in measured], sizes])
     if evidence(measured, rows) < _EVIDENCE:
-        prediction, scales = (yield from theory_at(0.0)(top.shares, both, top.lams)), np.zeros(len(both))
-    else:
-        ladder = _Ladder(theory_at, top, both)
-        found = yield from ladder.search(measured, rows)
-        rungs = _smoothed(np.log(known / top.size), found, np.log(both / top.size))
-        prediction, scales = (yield from ladder.at(rungs)), _STEP**rungs
-    return Calibrated(prediction.rows(slice(count, None)), prediction.rows(slice(count)), scales[count:])
+        prediction = yield from theory_at(0.0)(shares, both, lams)
+        return Calibrated(prediction.rows(slice(count, None)), prediction.rows(slice(count)), 0.0, 0.0)
+
+    shape, log_scale, response = _score_shape(measured[anchor]), 0.0, 1.3
+    tried: list[tuple[float, float]] = []
+    for attempt in range(_MOST_SOLVES):
+        prediction = yield from part(theory_at(np.exp(log_scale))(shares, both, lams), min(attempt, 2), 3)
+        spread = prediction.scores.spread
+        scores = Scores(prediction.scores.mean, spread[..., None] * spread[..., None, :] * shape)
+        blur, _ = yield from _Match(scores[anchor], measured[anchor], rows).overall()
+        tried.append((log_scale, blur))
+        if abs(blur) < 0.1:
+            break
+        if attempt:
+            response = np.clip((blur - tried[-2][1]) / (log_scale - tried[-2][0]), 0.7, 4)
+        log_scale -= np.clip(blur / response, -0.8, 0.8)
+
+    matches, found = [_Match(scores[place], each, rows) for place, each in enumerate(measured)], []
+    for match in matches:
+        found.append((yield from match.overall()))
+    blurs, slopes = np.transpose(found)
+    logs, gains = np.log(both), np.log(scores.separation(shares).max(axis=1).clip(1e-3))
+    by_size = _smoothed(blurs, _OWN_NOISE / np.sqrt(rows) / slopes, gains, logs)
+    by_size += _ceiling(gains - by_size, count - 1, measured[-1], rows)
+    bends = np.array([match.bend(blur) for match, blur in zip(matches, by_size, strict=False)])
+    # A misfit over lam says less and less about sizes far from those measured.
+    fading = np.exp(-np.abs(logs - logs.clip(logs[0], logs[count - 1])))
+    by_lam = np.column_stack([np.interp(logs, logs[:count], column) for column in bends.T]) * fading[:, None]
+
+    scores, errors = _blurred(scores, by_size[:, None] + by_lam), []
+    for place in range(len(both)):
+        errors.append(scores[place].class_errors())
+        yield 1.0
+    prediction = replace(prediction, scores=scores, errors=np.array(errors))
+    misfit = disagreement(matches[anchor].errors(by_size[anchor]), measured[anchor].errors)
+    at_sizes, at_measured = prediction.rows(slice(count, None)), prediction.rows(slice(count))
+    return Calibrated(at_sizes, at_measured, float(np.exp(tried[-1][0])), misfit)
 
 
-def _smoothed(known: Array, found: Array, wanted: Array) -> Array:
-    """A line through the rungs found at each log size, which levels off outside the measured sizes."""
-    if len(known) == 1:
-        return np.full(len(wanted), found[0])
-    slope, level = np.polyfit(known, found, 1, w=np.exp(known / 4))
-    inside = wanted.clip(known[0], 0)
-    beyond = _TREND_REACH * np.tanh((wanted - inside) / _TREND_REACH)
-    rungs = level + slope * inside + np.clip(slope, -1, 1) * beyond
-    return np.asarray(rungs.clip(_RUNGS[0], _RUNGS[-1]))
+def _blurred(scores: Scores, blur: Array | float) -> Scores:
+    return Scores(scores.mean, scores.covariance * np.exp(2 * np.asarray(blur))[..., None, None, None])
 
 
-class _Ladder:
-    """The theory at rising scales, each solved when first needed."""
+class _Match:
+    """The theory's scores for each lam at one size, beside the measurement there."""
 
-    def __init__(self, theory_at: Callable[[float], Theory], top: Measured, sizes: Array) -> None:
-        self._theory_at, self._shares, self._sizes, self._lams = theory_at, top.shares, sizes, top.lams
-        self._shape = _score_shape(top)
-        self._solved: dict[int, Prediction] = {}
-
-    def _solve(self, rung: int) -> Steps[Prediction]:
-        if rung not in self._solved:
-            steps = self._theory_at(_STEP**rung)(self._shares, self._sizes, self._lams)
-            found = yield from part(steps, min(len(self._solved), 4), 5)
-            spread = found.scores.spread
-            covariance = spread[..., None] * spread[..., None, :] * self._shape
-            self._solved[rung] = replace(found, scores=Scores(found.scores.mean, covariance))
-        return self._solved[rung]
-
-    def search(self, measured: Sequence[Measured], rows: float) -> Steps[Array]:
-        """For each measured size, the rung, not a whole number, at which the theory agrees with it."""
-        found, rung = [], 0
-        for place, each in reversed(list(enumerate(measured))):
-            gaps: dict[int, float] = {}
-            while rung not in gaps:
-                gaps[rung], ratio = self._gap((yield from self._solve(rung)), place, each, rows)
-                leap = max(1, round(abs(np.log(ratio)) / np.log(_STEP) / 1.5)) if len(gaps) == 1 else 1
-                last, rung = rung, rung + min(leap, 4) * (1 if gaps[rung] > 0 else -1)
-                rung = min(max(rung, _RUNGS[0]), _RUNGS[-1])
-            share = 0.0 if rung == last else gaps[last] / (gaps[last] - gaps[rung] or 1)
-            found.append(last + (rung - last) * min(max(share, 0), 1))
-        return np.array(found[::-1])
-
-    def _gap(
-        self, prediction: Prediction, place: int, measured: Measured, rows: float
-    ) -> tuple[float, float]:
-        """How much worse the theory is than the measurement around its best lam, and a guess at the factor."""
-        scores = prediction.scores[place]
-        errors, misranked = scores.class_errors() @ self._shares, 1 - scores.auc(self._shares)
-        badness = np.sqrt(errors) + _AUC_WEIGHT * np.sqrt(misranked)
-        weights = np.exp((badness.min() - badness) / 0.015)
-        weights /= weights.sum()
+    def __init__(self, scores: Scores, measured: Measured, rows: float) -> None:
+        self._scores, self._shares, self._rows = scores, measured.shares, rows
         # No error in n rows is no proof of no error.
-        error = (weights @ measured.errors * rows + 0.3) / (rows + 0.6)
-        ranking = np.nan_to_num(1 - weights @ measured.aucs, nan=weights @ misranked).clip(error**2, 0.499)
-        gap = (
-            angle(weights @ errors)
-            - angle(error)
-            + _AUC_WEIGHT * (angle(weights @ misranked) - angle(ranking))
-        )
-        return float(gap), float(ndtri(ranking) / ndtri((weights @ misranked).clip(1e-12, 0.499)))
+        errors = (measured.errors * rows + 0.3) / (rows + 0.6)
+        self._ranking_weight = 0 if np.isnan(measured.aucs).any() else _AUC_WEIGHT
+        misranked = np.maximum(1 - np.nan_to_num(measured.aucs), errors**2)
+        self._measured = angle(errors) + self._ranking_weight * angle(misranked)
 
-    def at(self, rungs: Array) -> Steps[Prediction]:
-        """Each size at its own rung."""
-        rows = []
-        for place, rung in enumerate(rungs):
-            low, high = (
-                (yield from self._solve(int(np.floor(rung)))),
-                (yield from self._solve(int(np.ceil(rung)))),
-            )
-            share = rung % 1
-            mixed = [
-                (1 - share) * first[place] + share * second[place]
-                for first, second in zip(_figures(low), _figures(high), strict=True)
-            ]
-            rows.append([low.converged[place] & high.converged[place], *mixed])
-        converged, mean, covariance, *selected = (np.array(each) for each in zip(*rows, strict=True))
-        return Prediction(Scores(mean, covariance), converged, *selected)
+    def errors(self, blur: float) -> Array:
+        return np.asarray(_blurred(self._scores, blur).class_errors() @ self._shares)
+
+    def _badness(self, blur: float) -> Array:
+        misranked = 1 - _blurred(self._scores, blur).auc(self._shares)
+        return angle(self.errors(blur)) + self._ranking_weight * angle(misranked)
+
+    def overall(self) -> Steps[tuple[float, float]]:
+        """The blur at which the two agree around the theory's best lam, and the gap's slope there."""
+        blurs, gaps = np.array([-2.5, -1.5, -0.9, -0.5, -0.25, -0.1, 0.05, 0.2, 0.4, 0.7, 1.2, 2.5]), []
+        for blur in blurs:
+            badness = self._badness(blur)
+            weights = np.exp((badness.min() - badness) / 0.015)
+            gaps.append(weights @ (badness - self._measured) / weights.sum())
+            yield 0.0
+        rising = np.maximum.accumulate(gaps)
+        blur = float(np.interp(0, rising, blurs))
+        return blur, max(float(np.interp(blur, blurs, np.gradient(rising, blurs))), 1e-3)
+
+    def bend(self, blur: float) -> Array:
+        """For each lam, the further blur that closes the part of the gap which noise cannot explain."""
+        badness = self._badness(blur)
+        gaps = gaussian_filter1d(self._measured - badness, 1.5, mode="nearest")
+        slopes = (self._badness(blur + 0.15) - badness) / 0.15
+        near = np.minimum(badness - badness.min(), self._measured - self._measured.min()) < 0.05
+        believed = 1 - (1.5 * _OWN_NOISE) ** 2 / self._rows / (np.mean(gaps[near] ** 2) + 1e-12)
+        return np.asarray((max(believed, 0) * gaps * slopes / (slopes**2 + 0.05**2)).clip(-0.5, 0.5))
 
 
-def _figures(prediction: Prediction) -> list[Array]:
-    figures = [prediction.scores.mean, prediction.scores.covariance]
-    return figures if prediction.selected is None else [*figures, prediction.selected]
+def _smoothed(found: Array, noise: Array, gains: Array, logs: Array) -> Array:
+    """The blur for every size, from that `found` at the first few sizes with standard errors `noise`.
+
+    `gains` are the logarithms of the separation that the theory promises. Blur takes a share of them back.
+    """
+    count, weights, prior = len(found), 1 / noise**2, 1 / _SHORTFALL_SPREAD**2
+    centred = gains[:count] - np.average(gains[:count], weights=weights)
+    shortfall = (prior * _SHORTFALL + weights * centred @ found) / (prior + weights @ centred**2)
+    trend = np.clip(shortfall, -0.1, 0.8) * gains
+    level = np.average(found - trend[:count], weights=np.exp(logs[:count] / 2))
+    residuals = (found - trend[:count] - level) / (1 + (noise / 0.04) ** 2)
+    return np.asarray(level + trend + np.interp(logs, logs[:count], residuals))
 
 
-def angle(error: Array | float) -> Array:
-    """On this scale an error measured on n rows has the standard error 1 / (2 sqrt n), whatever its size."""
-    return np.asarray(np.arcsin(np.sqrt(np.clip(error, 0, 1))))
+def _ceiling(gains: Array, top: int, measured: Measured, rows: float) -> Array:
+    """The blur that keeps the error above a floor, given the `gains` left at each size.
+
+    Gaussian tails promise errors near zero, but a table cannot rule out a few mislabelled or untypical rows.
+    """
+    error = np.clip(measured.class_errors.mean(axis=1).min(), 0.3 / rows, 0.45)
+    room = max(ndtri(0.1 * error + 0.7 / rows) / ndtri(error) - 1, 0.03)
+    growth = np.expm1(gains - gains[top]).clip(0)
+    return np.asarray(np.log1p(growth) - np.log1p(room * np.tanh(growth / room)))
 
 
 def _score_shape(measured: Measured) -> Array:
@@ -153,10 +176,10 @@ def _score_shape(measured: Measured) -> Array:
     A pooled covariance cannot tell that one class is more spread out than another, but its scores can.
     """
     codes, scores = measured.scores(int(np.argmax(np.nan_to_num(measured.aucs) - measured.errors)))
-    identity, counts = np.eye(scores.shape[1]), np.bincount(measured.codes)[:, None, None]
+    counts = np.bincount(measured.codes)[:, None, None]
     each = np.array(
-        [np.cov(scores[codes == label].T, bias=True) + 0 * identity for label in range(len(counts))]
+        [np.atleast_2d(np.cov(scores[codes == code].T, bias=True)) for code in range(len(counts))]
     )
-    pooled = np.tensordot(measured.shares, each, 1) + 1e-30 * identity
+    pooled = np.tensordot(measured.shares, each, 1) + 1e-30 * np.eye(scores.shape[1])
     spreads = np.sqrt(pooled.diagonal())
     return np.asarray((counts * each + 30 * pooled) / (counts + 30) / np.outer(spreads, spreads))

@@ -101,12 +101,14 @@ class RidgeFitter:
         kept = values > 1e-14 * values[-1]
         values, vectors = values[kept], vectors[:, kept]
         yield 0.0
-        components = table @ vectors if n >= p else vectors * np.sqrt(values)
+        # At unit length the columns are safe in single precision, whatever the table's units.
+        lengths = np.sqrt(values / n)
+        components = table @ vectors / lengths if n >= p else vectors * np.sqrt(n)
         design = np.column_stack([components, np.full(n, float(self.intercept))])
         factors = np.ones(targets.shape[1]) if self.penalties is None else self.penalties
-        penalty = np.append(np.ones(len(values)), 1e-9)[:, None, None] * lams[:, None] * factors
-        solution = yield from _newton(self.loss, design, targets[:, None], penalty)
-        weights, intercepts = np.moveaxis(solution[:-1], 0, -1), solution[-1]
+        penalty = np.append(lengths**-2, 1e-9 / lams.max())[:, None, None] * lams[:, None] * factors
+        solution = yield from _newton(self.loss, design, targets[:, None], penalty.clip(1e-14, 1e20))
+        weights, intercepts = np.moveaxis(solution[:-1], 0, -1) / lengths, solution[-1]
         weights = (weights @ vectors.T if n >= p else weights / np.sqrt(values) @ vectors.T @ table) / scales
         if targets.shape[1] == 2:
             weights, intercepts = np.diff(weights, axis=1), np.diff(intercepts, axis=1)
@@ -115,60 +117,69 @@ class RidgeFitter:
 
 def _newton(loss: Loss, design: Array, targets: Array, penalty: Array) -> Steps[Array]:
     """Minimises mean L(targets, design w) + penalty w^2 / 2 for all lams at once; w is columns x lams x T."""
-    n, result = len(design), np.zeros_like(penalty)
+    n, result, directions = len(design), np.zeros_like(penalty), _Directions(design)
     weights, scores = result.copy(), np.zeros((n, *penalty.shape[1:]))
     going, value = np.arange(penalty.shape[1]), loss.value(targets, scores).mean(axis=0)
     for _ in range(100):
-        gradient = np.tensordot(design, loss.gradient(targets, scores), (0, 0)) / n + penalty * weights
-        step, moved = yield from _conjugate_gradients(
-            design, loss.curvature(targets, scores), penalty, gradient
-        )
-        gain, length = -_inner(step, gradient), np.ones((len(going), 1))
+        gradient = _times(design.T, loss.gradient(targets, scores)) / n + penalty * weights
+        step = yield from directions.solve(loss.curvature(targets, scores), penalty, -gradient)
+        moved, gain, length = _times(design, step), -_inner(step, gradient), np.ones((len(going), 1))
         for _ in range(30):
-            tried = weights + length * step
-            after = (
-                loss.value(targets, scores + length * moved).mean(axis=0) + _inner(penalty * tried, tried) / 2
-            )
+            tried, tried_scores = weights + length * step, scores + length * moved
+            after = loss.value(targets, tried_scores).mean(axis=0) + _inner(penalty * tried, tried) / 2
             short = after > value - 0.1 * length[:, 0] * gain + 1e-12 * value
             if not short.any():
                 break
             length[short] /= 3
+            yield 0.0
         result[:, going] = tried
-        left = gain > 1e-5 * after
+        left = gain > 1e-4 * after
         if not left.any():
             break
-        weights, scores = tried[:, left], (scores + length * moved)[:, left]
-        going, value, penalty = going[left], after[left], penalty[:, left]
+        weights, scores, penalty = (each.compress(left, axis=1) for each in (tried, tried_scores, penalty))
+        going, value = going[left], after[left]
     return result
 
 
-def _conjugate_gradients(
-    design: Array, curvature: tuple[Array, Array | None], penalty: Array, gradient: Array
-) -> Steps[tuple[Array, Array]]:
-    """A rough Newton step and the change that it makes to the scores."""
-    diagonal, coupling = curvature
-    n, own = len(design), diagonal if coupling is None else diagonal - coupling**2
-    scaling = 1 / (np.tensordot(design**2, own, (0, 0)) / n + penalty + 1e-12)
-    step, moved, residual = np.zeros_like(gradient), np.zeros_like(diagonal), -gradient
-    direction = scaling * residual
-    first = energy = _inner(direction, residual)
-    for _ in range(40):
-        image = np.tensordot(design, direction, 1)
-        bent = diagonal * image
-        if coupling is not None:
-            bent -= coupling * np.einsum("nlt,nlt->nl", coupling, image)[..., None]
-        product = np.tensordot(design, bent, (0, 0)) / n + penalty * direction
-        length = (energy / (_inner(direction, product) + 1e-300) * (energy > 1e-12 * first))[:, None]
-        step += length * direction
-        moved += length * image
-        residual = residual - length * product
-        scaled = scaling * residual
-        last, energy = energy, _inner(scaled, residual)
-        yield 0.0
-        if (energy <= 0.02 * first).all():
-            break
-        direction = scaled + (energy / (last + 1e-300))[:, None] * direction
-    return step, moved
+class _Directions:
+    """Rough Newton steps, by conjugate gradients in single precision."""
+
+    def __init__(self, design: Array) -> None:
+        self._design = (design / np.sqrt(len(design))).astype(np.float32)
+        self._squares = self._design**2
+
+    def solve(self, curvature: tuple[Array, bool], penalty: Array, descent: Array) -> Steps[Array]:
+        # Leaving out negligible curvature avoids subnormal numbers, which are slow.
+        diagonal = (curvature[0] * (curvature[0] > 1e-12)).astype(np.float32)
+        coupling = diagonal if curvature[1] else None
+        own = diagonal if coupling is None else diagonal - coupling**2
+        scaling = 1 / (_times(self._squares.T, own) + penalty + 1e-9)
+        step, residual = np.zeros_like(descent), descent
+        direction = scaling * residual
+        first = energy = _inner(direction, residual)
+        for _ in range(40):
+            image = _times(self._design, direction.astype(np.float32))
+            bent = diagonal * image
+            if coupling is not None:
+                bent -= coupling * np.einsum("nlt,nlt->nl", coupling, image)[..., None]
+            product = _times(self._design.T, bent) + penalty * direction
+            bending = _inner(direction, product)
+            length = np.divide(
+                energy, bending, np.zeros_like(energy), where=(bending > 0) & (energy > 1e-8 * first)
+            )
+            step += length[:, None] * direction
+            residual = residual - length[:, None] * product
+            scaled = scaling * residual
+            last, energy = energy, _inner(scaled, residual)
+            yield 0.0
+            if (energy <= 0.02 * first).all():
+                break
+            direction = scaled + (energy / (last + 1e-300))[:, None] * direction
+        return step
+
+
+def _times(matrix: Array, stack: Array) -> Array:
+    return np.asarray((matrix @ stack.reshape(len(stack), -1)).reshape(-1, *stack.shape[1:]))
 
 
 def _inner(left: Array, right: Array) -> Array:

@@ -21,13 +21,14 @@ _FEW = 25
 _DRAWS = 128
 
 
-def shrunk_moments(mean: Array, spread: Array, threshold: Array) -> tuple[Array, Array, Array]:
-    """E S_t(z), P(|z| > t) and E S_t(z)^2 for z ~ N(mean, spread^2)."""
+def shrunk_moments(mean: Array, spread: Array, threshold: Array) -> tuple[Array, Array, Array, Array]:
+    """E S_t(z), P(|z| > t), E S_t(z)^2 and that chance's slope in the mean, for z ~ N(mean, spread^2)."""
     sides = np.stack([mean - threshold, -mean - threshold]) / spread
-    beyond = ndtr(sides)
-    first = sides * beyond + density(sides)
+    beyond, edge = ndtr(sides), density(sides)
+    first = sides * beyond + edge
     second = sides * first + beyond
-    return spread * (first[0] - first[1]), beyond[0] + beyond[1], spread * spread * (second[0] + second[1])
+    shrunk, squared = spread * (first[0] - first[1]), spread * spread * (second[0] + second[1])
+    return shrunk, beyond[0] + beyond[1], squared, (edge[0] - edge[1]) / spread
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class _Problems:
 
     def update(self, rows: Array, unknowns: Array) -> Steps[Array]:
         k = len(self._sizes)
-        squares, factor = np.exp(unknowns[:, :k]), np.exp(unknowns[:, k:])
+        squares, factor = np.exp(unknowns[:, :k].clip(-70, 70)), np.exp(unknowns[:, k:].clip(0, 30))
         counts = self._sizes / factor
         curvature = counts @ self._variances
         spread = np.sqrt((counts * squares / factor) @ self._variances)
@@ -79,7 +80,7 @@ class _Problems:
         self.moments[:, rows] = first / curvature, chance, second
         self._field[:, rows] = pulls @ self._means, spread, curvature
         factor = 1 + (chance / curvature) @ self._variances.T
-        return np.log(np.hstack([residual**2 + self.variance[rows] + 1e-30, factor]))
+        return np.asarray(np.log(np.hstack([residual**2 + self.variance[rows] + 1e-30, factor])))
 
     def _balance(
         self, pulls: Array, counts: Array, spread: Array, curvature: Array, lams: Array
@@ -87,14 +88,14 @@ class _Problems:
         """The pulls that agree with the score means which they cause, and the moments of S_lam(z) there.
 
         They minimise sum a^2 / 2c - a'y + sum E S_lam(z)^2 / 2H, which is convex: Newton with backtracking.
-        A step that moves z by little of its spread is the last, and the moments follow it by their derivatives.
+        A step that hardly moves z is the last, and the moments follow it by their derivatives.
         """
         count, k = pulls.shape
         result, step = np.empty((3, *spread.shape)), np.zeros_like(pulls)
         lowest, rows = np.full(count, np.inf), np.arange(count)
         for _ in range(200):
             at, inverse = pulls[rows], 1 / curvature[rows]
-            first, chance, second = shrunk_moments(at @ self._means, spread[rows], lams[rows])
+            first, chance, second, tilt = shrunk_moments(at @ self._means, spread[rows], lams[rows])
             value = (at * (at / counts[rows] / 2 - self._targets)).sum(1) + (second * inverse).sum(1) / 2
             gradient = at / counts[rows] - self._targets + (first * inverse) @ self._means.T
             hessian = ((chance * inverse) @ self._pairs).reshape(-1, k, k) + np.eye(k) / counts[rows, None]
@@ -102,7 +103,8 @@ class _Problems:
             shift = newton @ self._means
             small = (np.abs(shift) <= 0.2 * spread[rows]).all(axis=1)
             worse = (value > lowest[rows] + 1e-12 * np.abs(value)) & ~small
-            result[:, rows] = first + chance * shift, chance, second + shift * (2 * first + chance * shift)
+            second += shift * (2 * first + chance * shift)
+            result[:, rows] = first + chance * shift, (chance + tilt * shift).clip(0, 1), second.clip(0)
             step[rows] = np.where(worse[:, None], step[rows] / 2, newton)
             pulls[rows] += np.where(worse[:, None], -step[rows], newton)
             lowest[rows] = np.minimum(value, lowest[rows])

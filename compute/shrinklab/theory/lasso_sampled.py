@@ -94,7 +94,7 @@ class _Draws:
         self._means = self._weights @ means.T + centre
         self._variances = np.einsum("kdp,dp->dk", self._mixture.spread_of(self._weights), self._weights)
         squares = (self._targets - self._means.mean(axis=0)) ** 2 + self._variances.mean(axis=0)
-        return np.log(np.concatenate([squares + 1e-30, 1 + self._leverages(gram, scales)]))[None]
+        return np.asarray(np.log([[*(squares + 1e-30), *(1 + self._leverages(gram, scales))]]))
 
     def _leverages(self, gram: Array, scales: Array) -> Array:
         """E tr(S_l[a, a] H[a, a]^-1) over the supports a.

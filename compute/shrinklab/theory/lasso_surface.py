@@ -72,7 +72,10 @@ class LassoSurface:
             lowest, highest = np.sqrt(problems.least_residuals() / sizes.max()), np.sqrt(4 / sizes.min())
             count = int(np.log(highest / lowest.min()) / np.log(_LEVEL_STEP)) + 2
             levels = np.geomspace(highest, lowest, count).T
-            problems.prepare(levels, 2 ** int(np.clip(np.log2(8192 / problems.p / len(levels)), 4, 7)))
+            problems.prepare(
+                levels,
+                2 ** int(np.clip(np.log2(20_000 / problems.p / len(levels)), 3, 6 - (len(levels) > 2))),
+            )
             grid = np.full((len(_RATIOS), levels.size, len(shares) + 6), np.nan)
             going = np.arange(levels.size)
             for column, ratio in enumerate(_RATIOS):
@@ -175,7 +178,7 @@ class _Problems:
         while done < len(problems):
             with self._pacer.stretch(len(problems) - done) as count:
                 self._chosen.write(problems[done : done + count])
-                items = 16 if self._device.layout == "gpu" else 1
+                items = 8 if self._device.layout == "gpu" else 1
                 self._kernel(
                     count * self._draws // items, items, self._chosen, self._levels, self._per_signal,
                     self._draws, self.p, ratio, _ACCURACY, *self._shared, self._weights, self._active,

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from shrinklab.theory.calibration import angle
 from shrinklab.theory.steps import Array
 
 _NINETY_PERCENT = 1.645
 SIZE_FACTORS = np.array([1 / 4, 1 / 2, 1, 2, 4, 8, 16, 64, 256])
 
 
-def best_place(errors: Array) -> int:
-    """The place of the least error, or the middle one of those that tie for it."""
-    tied = np.flatnonzero(errors <= errors.min() * (1 + 1e-9))
+def angle(error: Array | float) -> Array:
+    """On this scale an error measured on n rows has the standard error 1 / (2 sqrt n), whatever its size."""
+    return np.asarray(np.arcsin(np.sqrt(np.clip(error, 0, 1))))
+
+
+def best_place(errors: Array, hair: float = 1e-9) -> int:
+    """The place of the least error, or the middle one of those within the share `hair` of it."""
+    tied = np.flatnonzero(errors <= errors.min() * (1 + hair))
     return int(tied[len(tied) // 2])
 
 
@@ -44,7 +48,7 @@ class Doubt:
 
 
 def pilot_luck(rows: float) -> float:
-    """The standard error of a cross-validation on `rows` independent rows, whose folds share training rows."""
+    """The standard error of a cross-validation on `rows` independent rows. Its folds are not independent."""
     return float(1.15 / (2 * np.sqrt(rows)))
 
 
@@ -79,7 +83,7 @@ class LearningCurve:
 
     @property
     def best_lams(self) -> Array:
-        return np.asarray(self.lams[[best_place(row) for row in self.errors]])
+        return np.asarray(self.lams[[best_place(row, 0.005) for row in self.errors]])
 
     @property
     def range(self) -> tuple[Array, Array]:
@@ -90,7 +94,7 @@ class LearningCurve:
         return low, np.maximum(np.minimum.accumulate(high), self.best)
 
     def rows_needed(self, target: float) -> tuple[float, float, float]:
-        """The sizes from which the curve, its lower and its upper limit stay within `target`; inf if never."""
+        """The sizes from which the curve, its lower and its upper limit stay within `target`, or inf."""
         expected, fewest, most = (_crossing(self.sizes, each, target) for each in (self.best, *self.range))
         return expected, fewest, most
 

@@ -35,8 +35,8 @@ class Loss(Protocol):
 
     def gradient(self, targets: Array, scores: Array) -> Array: ...
 
-    def curvature(self, targets: Array, scores: Array) -> tuple[Array, Array | None]:
-        """(d, v) for the second derivative diag(d) - v v'."""
+    def curvature(self, targets: Array, scores: Array) -> tuple[Array, bool]:
+        """d, and whether the second derivative is diag(d) - d d' rather than diag(d)."""
 
     def response(self, scores: Scores, leverage: Array) -> Response:
         """`leverage` is D, problems x k x T x T."""
@@ -103,9 +103,9 @@ class Huber(Separable):
     def gradient(self, targets: Array, scores: Array) -> Array:
         return np.asarray(-np.clip(targets - scores, *self.limits(targets)))
 
-    def curvature(self, targets: Array, scores: Array) -> tuple[Array, None]:
+    def curvature(self, targets: Array, scores: Array) -> tuple[Array, bool]:
         low, high = self.limits(targets)
-        return ((targets - scores >= low) & (targets - scores <= high)).astype(scores.dtype), None
+        return ((targets - scores >= low) & (targets - scores <= high)).astype(scores.dtype), False
 
     def pull(self, targets: Array, scores: Array, leverage: Array) -> Array:
         return np.asarray(np.clip((targets - scores) / (1 + leverage), *self.limits(targets)))
@@ -133,13 +133,13 @@ class Logistic(Separable):
     def gradient(self, targets: Array, scores: Array) -> Array:
         return np.asarray(-targets * expit(-targets * scores))
 
-    def curvature(self, targets: Array, scores: Array) -> tuple[Array, None]:
+    def curvature(self, targets: Array, scores: Array) -> tuple[Array, bool]:
         wrong = expit(-targets * scores)
-        return wrong * (1 - wrong), None
+        return wrong * (1 - wrong), False
 
     def pull(self, targets: Array, scores: Array, leverage: Array) -> Array:
         before = targets * scores
-        # From here Newton's method is monotone, as the equation is convex on one side of 0, concave on the other.
+        # The equation bends one way on each side of 0, so from here Newton's method is monotone.
         margin = np.clip(0, before, before + leverage)
         for _ in range(100):
             wrong = 1 / (1 + np.exp(margin.clip(max=300)))

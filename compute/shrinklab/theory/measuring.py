@@ -94,4 +94,4 @@ def _auc(scores: Array, own: Array) -> Array:
         for place, (high, low) in enumerate(zip(inside, outside, strict=True)):
             below = low.searchsorted(high, "left") + low.searchsorted(high, "right")
             total[place] += below.mean() / (2 * len(low))
-    return total / own.shape[1]
+    return np.asarray(total / own.shape[1])

@@ -32,8 +32,8 @@ class Prediction:
         return self._pick((slice(None), places))
 
     def _pick(self, index: tuple[Any, ...]) -> "Prediction":
-        selected, errors = (None if each is None else each[index] for each in (self.selected, self.errors))
-        return Prediction(self.scores[index], self.converged[index], selected, errors)
+        selected = None if self.selected is None else self.selected[index]
+        return Prediction(self.scores[index], self.converged[index], selected, self.class_errors[index])
 
 
 @dataclass(frozen=True, eq=False)

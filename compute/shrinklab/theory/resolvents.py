@@ -72,7 +72,7 @@ class Dense:
 
     def resolve(self, lams: Array, slopes: Array, squares: Array) -> Resolved:
         means, covariances = self.mixture.means, self.mixture.covariances
-        (count, k, targets, _), p = slopes.shape, means.shape[1]
+        (count, _, targets, _), p = slopes.shape, means.shape[1]
         shape, flat = (count, targets, p, targets, p), (count, targets * p, targets * p)
 
         def kronecker(small: Array) -> Array:

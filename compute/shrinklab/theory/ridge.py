@@ -88,7 +88,7 @@ class RidgeTheory:
     def _newton_on_means(
         self, response: Response, mean: Array, gram: Array, shares: Array
     ) -> tuple[Array, Array]:
-        """Solves t_l + A_l (sum_j gram_lj t_j + b) = a_l + A_l M_l, with sum pi_l t_l = 0 for an intercept."""
+        """Solves t_l + A_l (sum_j gram_lj t_j + b) = a_l + A_l M_l, and sum pi_l t_l = 0 if b is free."""
         count, k, targets = mean.shape
         size = k * targets
         system = np.tile(np.eye(size + targets), (count, 1, 1))

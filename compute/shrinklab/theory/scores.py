@@ -3,6 +3,7 @@
 A classifier of k classes has T scores: one for two classes, whose sign decides, else k, whose largest does.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -64,18 +65,24 @@ class Scores:
         if targets == 1:
             standard = (self.mean - threshold) / (self.spread + ROUNDING)
             return np.asarray(ndtr(standard * [-1, 1]))
-        means = self.mean.reshape(-1, k, 1)
-        roots = square_root(self.covariance).reshape(-1, k, k)
-        count = 2 ** int(np.clip(np.log2(2**22 / means.size), 8, 18))
-        points = normal_points(count, k)
-        chances = np.empty((len(means), k))
-        for first in range(0, len(means), 64):
-            rows = slice(first, first + 64)
-            drawn = means[rows] + roots[rows] @ points
+        chances = np.empty((self.mean.size // k, k))
+        for rows, drawn in self._drawn():
             # Tied scores share the decision, as when no feature is selected and the classes are equal.
-            wins = (drawn == drawn.max(axis=1, keepdims=True)).sum(axis=2)
+            wins = np.count_nonzero(drawn == drawn.max(axis=1, keepdims=True), axis=2)
             chances[rows] = wins / wins.sum(axis=1, keepdims=True)
         return chances.reshape(*self.mean.shape[:-1], k)
+
+    def _drawn(self) -> Iterator[tuple[slice, Array]]:
+        """Scores at evenly spread points, the more the fewer the cases, in pieces that fit the cache."""
+        k = self.mean.shape[-1]
+        # Measuring from the largest mean keeps the digits that decide.
+        means = (self.mean - self.mean.max(axis=-1, keepdims=True)).reshape(-1, k, 1).astype(np.float32)
+        roots = square_root(self.covariance).reshape(-1, k, k).astype(np.float32)
+        points = normal_points(2 ** int(np.clip(np.log2(2**21 / means.size), 10, 17)), k)
+        step = max(1, 2**17 // points.size)
+        for first in range(0, len(means), step):
+            rows = slice(first, first + step)
+            yield rows, means[rows] + roots[rows] @ points
 
     def class_errors(self) -> Array:
         """... x k."""
@@ -84,13 +91,19 @@ class Scores:
 
     def auc(self, shares: Array) -> Array:
         """The chance that a score ranks a row of its class above one of the rest, averaged over scores."""
-        own = coding(len(shares)) > 0
-        variance = self.spread**2
+        return self._over_pairs(shares, ndtr)
+
+    def separation(self, shares: Array) -> Array:
+        """The same average of the gap between two classes' scores, in units of its spread."""
+        return self._over_pairs(shares, lambda gaps: gaps)
+
+    def _over_pairs(self, shares: Array, measure: Callable[[Array], Array]) -> Array:
+        own, variance = coding(len(shares)) > 0, self.spread**2
         gap = (self.mean * own).sum(axis=-2, keepdims=True) - self.mean
         total = (variance * own).sum(axis=-2, keepdims=True) + variance
         rest = shares[:, None] * ~own
-        ranked = ndtr(gap / (np.sqrt(total) + ROUNDING))
-        return np.asarray((ranked * rest / rest.sum(axis=0)).sum(axis=-2).mean(axis=-1))
+        measured = measure(gap / (np.sqrt(total) + ROUNDING))
+        return np.asarray((measured * rest / rest.sum(axis=0)).sum(axis=-2).mean(axis=-1))
 
     def best_threshold(self, shares: Array) -> float:
         """The threshold on one classifier's single score with the least error at these class shares."""

@@ -28,10 +28,10 @@ class Softmax:
     def gradient(self, targets: Array, scores: Array) -> Array:
         return np.asarray(self.curvature(targets, scores)[0] - targets)
 
-    def curvature(self, targets: Array, scores: Array) -> tuple[Array, Array]:
+    def curvature(self, targets: Array, scores: Array) -> tuple[Array, bool]:
         chances = np.exp(scores - scores.max(axis=-1, keepdims=True))
         chances /= chances.sum(axis=-1, keepdims=True)
-        return chances, chances
+        return chances, True
 
     def response(self, scores: Scores, leverage: Array) -> Response:
         """The loss sees only each rival's lead over the true class, so the device works on those k - 1."""

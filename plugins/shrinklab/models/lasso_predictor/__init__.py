@@ -49,7 +49,7 @@ PRESETS = (
     ),
     Preset(
         "Thesis Figure 3.4: three sparsities",
-        "Error against λ for means of unit length with 20%, 90% and 95% zeros. Tick the runs to overlay them.",
+        "Error against λ for means of unit length with 20%, 90% and 95% zeros. Tick the runs to compare.",
         params={**_THESIS, "signal": 1, "learning_curve": False},
         vary={"zeros": (0.2, 0.9, 0.95)},
         metrics=("predicted_error", "measured_error"),
@@ -80,8 +80,9 @@ MODEL = Model(
     warm_up=warm_up,
     prefers_cpu=True,
     citations=(
-        'M. Tiomoko, E. Schnoor, M. E. A. Seddik, I. Colin, A. Virmaux, "Deciphering Lasso-based Classification '
-        'Through a Large Dimensional Analysis of the Iterative Soft-Thresholding Algorithm", ICML 2022.',
+        'M. Tiomoko, E. Schnoor, M. E. A. Seddik, I. Colin, A. Virmaux, "Deciphering Lasso-based '
+        "Classification Through a Large Dimensional Analysis of the Iterative Soft-Thresholding "
+        'Algorithm", ICML 2022.',
     ),
 )
 

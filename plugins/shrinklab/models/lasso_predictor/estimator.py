@@ -61,8 +61,8 @@ class LassoEstimator:
             floor = lam_floor(mixture, setting.class_sizes, self._params.intercept)
             if min(self._params.lams or [np.inf]) < floor:
                 yield Note(
-                    f"With no more rows than features the theory needs λ ≥ {floor:.3g} ({LAM_FLOOR:g} λ_max), so "
-                    "smaller values are predicted as that."
+                    f"With no more rows than features the theory needs λ ≥ {floor:.3g} "
+                    f"({LAM_FLOOR:g} λ_max), so smaller values are predicted as that."
                 )
         start = 0.2 if choice.exact else 0.95
         steps = self.theory(mixture).weights(setting.shares, setting.size, choice.lam)
@@ -94,9 +94,14 @@ def _selection_chart(setting: Setting, chances: Array, usage: Array | None) -> C
     if usage is not None:
         series.append(Series("In cross-validation", columns[usage > 0], usage[usage > 0], "points"))
     return Chart(
-        "selection", "Chance of being selected", tuple(series), Axis("Feature"), Axis("Chance", limits=(0, 1.05)),
-        tab="Features", caption="By a fit on a new training set, at the best λ.",
-    )  # fmt: skip
+        "selection",
+        "Chance of being selected",
+        tuple(series),
+        Axis("Feature"),
+        Axis("Chance", limits=(0, 1.05)),
+        tab="Features",
+        caption="By a fit on a new training set, at the best λ.",
+    )
 
 
 def _feature_table(setting: Setting, weights: Weights, chances: Array, usage: Array | None) -> Table:
@@ -108,6 +113,10 @@ def _feature_table(setting: Setting, weights: Weights, chances: Array, usage: Ar
     if len(weights.mean) == 1:
         columns |= {"Mean weight": weights.mean[0, order], "Spread": weights.spread[0, order]}
     return Table(
-        "features", "Likeliest features", columns, tab="Features",
-        caption="Folds share most rows, so they agree more often than new training sets would." * (usage is not None),
-    )  # fmt: skip
+        "features",
+        "Likeliest features",
+        columns,
+        tab="Features",
+        caption="Folds share most rows, so they agree more than new training sets would."
+        * (usage is not None),
+    )

@@ -72,8 +72,8 @@ MODEL = Model(
     ),
     prefers_cpu=True,
     citations=(
-        "C. Louart, R. Couillet, M. E. A. Seddik, \"The asymptotic performance of DNN's seen from the softmax "
-        'layer", 2020.',
+        "C. Louart, R. Couillet, M. E. A. Seddik, \"The asymptotic performance of DNN's seen from the "
+        'softmax layer", 2020.',
     ),
 )
 

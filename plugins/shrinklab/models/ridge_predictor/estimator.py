@@ -35,11 +35,11 @@ class RidgeEstimator:
     def theory(self, mixture: Mixture | FactorMixture) -> RidgeTheory:
         k, p = mixture.means.shape
         rough = isinstance(mixture, FactorMixture)
-        loss = self._loss(k, 256 if rough or self._job.preview else 4096)
+        loss = self._loss(k, (128 if k > 5 else 512) if rough or self._job.preview else 4096)
         moments = banded(mixture) if isinstance(mixture, FactorMixture) else resolvent(mixture)
         if isinstance(moments, Dense):
             require_memory(64 * (p * loss.targets(k).shape[1]) ** 2, "A full covariance for each class")
-        tolerance = 2e-3 if rough else 1e-6 if isinstance(loss, Separable) else 1e-4
+        tolerance = 5e-3 if rough else 1e-6 if isinstance(loss, Separable) else 1e-4
         return RidgeTheory(moments, loss, self._params.intercept, self._penalties(k), tolerance)
 
     def fitter(self, k: int, standardize: bool) -> RidgeFitter:

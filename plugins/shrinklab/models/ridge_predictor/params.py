@@ -12,8 +12,8 @@ _REGRESSION = {"task": ["regression"]}
 
 class RidgeParams(PredictorParams):
     loss: Literal["logistic", "square", "huber", "squared-hinge", "softmax"] | None = param(
-        None, "Loss", "By default logistic for two classes, softmax for more and Huber for regression. The other "
-        "losses take more than two classes each against the rest.",
+        None, "Loss", "By default logistic for two classes, softmax for more and Huber for "
+        "regression. The other losses take more than two classes each against the rest.",
     )  # fmt: skip
     huber_corner: float = param(
         1.0, "Huber's corner", "Residuals beyond this count linearly.", when={"loss": ["huber"]}, gt=0

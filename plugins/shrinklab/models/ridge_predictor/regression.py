@@ -51,9 +51,10 @@ def predict(job: Job[RidgeParams]) -> Iterator[Update]:
     )
     arrays = {"predicted_errors": errors, "estimation_errors": found.estimation_error[0]}
     yield Checkpoint({"lams": lams, "measured_errors": np.full(len(lams), np.nan), **arrays})
+    whole = problem.variances @ problem.coefficients**2
     verdict = (
-        f"With {size:,.0f} training rows and λ = {lams[best]:.3g}, the estimate adds {errors[best]:.3g} to a new "
-        f"row's squared error, where using no features adds {problem.variances @ problem.coefficients**2:.3g}."
+        f"With {size:,.0f} training rows and λ = {lams[best]:.3g}, the estimate adds {errors[best]:.3g} "
+        f"to a new row's squared error, where using no features adds {whole:.3g}."
     )
     yield Verdict(verdict)
     if job.preview:
@@ -88,8 +89,8 @@ def _problem(job: Job[RidgeParams]) -> Regression:
     params, law = job.params, _LAWS[job.params.noise]
     if other := {"features", "labels", "groups", "means"} & set(job.inputs):
         raise InputError(
-            "Regression is predicted from 'coefficients' and 'covariances', or for a drawn problem. For a table "
-            "with a numeric target, use lasso-fit.",
+            "Regression is predicted from 'coefficients' and 'covariances', or for a drawn problem. "
+            "For a table with a numeric target, use lasso-fit.",
             min(other),
         )
     if job.inputs:

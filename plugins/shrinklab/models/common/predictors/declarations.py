@@ -83,8 +83,8 @@ class PredictorParams(Params):
         True, "Standardise", "Scale each feature to unit variance.", given="features", advanced=True
     )
     covariance: Literal["full", "identity"] = param(
-        "full", "Covariance", "For comparison, 'identity' ignores variances and correlations and, on a table, "
-        "trusts the sample means without calibration, as Schnoor's thesis does.", advanced=True,
+        "full", "Covariance", "For comparison, 'identity' ignores variances and correlations and, "
+        "on a table, trusts the sample means without calibration, as Schnoor's thesis does.", advanced=True,
     )  # fmt: skip
     learning_curve: bool = param(True, "Learning curve", "Also predict for other sizes.", advanced=True)
     simulations: int = param(

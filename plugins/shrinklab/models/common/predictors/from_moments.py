@@ -70,11 +70,13 @@ def predict(job: Job[PredictorParams], estimator: Estimator) -> Iterator[Update]
         yield Verdict(f"{verdict} {report.outlook(learning, setting.size, params.target_error)}")
 
 
-def survey_sizes(*sizes: float) -> Array:
-    """A ladder around the first size, continued to include the others."""
-    ladder = sizes[0] * SIZE_FACTORS
-    further = [each for size in sizes[1:] for each in (size, 4 * size)]
-    return np.unique(np.concatenate([ladder[ladder >= 4], further]))
+def survey_sizes(size: float, in_hand: float | None = None) -> Array:
+    """A ladder around `size`, with the table's own size and four times that unless it is nearly a step."""
+    ladder = size * SIZE_FACTORS
+    further = [
+        each for each in (in_hand or size) * np.array([1, 4]) if np.abs(np.log(ladder / each)).min() > 0.2
+    ]
+    return np.sort(np.concatenate([ladder[ladder >= 4], further]))
 
 
 def simulated(errors: Sequence[Array], size: float) -> Evidence:

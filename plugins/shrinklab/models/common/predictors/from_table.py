@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Generator, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,145 +11,171 @@ from shrinklab.models.common.predictors.estimators import Choice, Estimator, Set
 from shrinklab.models.common.predictors.findings import Curve, Evidence, tracked
 from shrinklab.models.common.predictors.from_moments import survey_sizes
 from shrinklab.models.common.predictors.moments import training_sizes
-from shrinklab.models.common.predictors.pilot import Pilot, Split, plan_splits, read_pilot
+from shrinklab.models.common.predictors.pilot import Pilot, plan_splits, read_pilot
 from shrinklab.sdk import Job, Note, Progress, Update, Verdict
 from shrinklab.theory import learning
-from shrinklab.theory.calibration import calibrate
+from shrinklab.theory.calibration import Calibrated, calibrate
 from shrinklab.theory.estimation import class_means, estimate
-from shrinklab.theory.fitting import Fitter
 from shrinklab.theory.measuring import Measured
 from shrinklab.theory.mixtures import FactorMixture, Mixture
 from shrinklab.theory.steps import Array
 
 
 def predict(job: Job[PredictorParams], estimator: Estimator) -> Iterator[Update]:
-    params, rng = job.params, np.random.default_rng(job.params.seed)
+    params = job.params
     yield Progress(0, "Reading the table")
     pilot = read_pilot(job)
     yield Progress(0, "Reading the table")
     report.positive_class(params, pilot.classes.names)
-    table, varies = pilot.prepared(params.standardize)
-    codes, k = pilot.classes.codes, len(pilot.classes.names)
-    means = class_means(table, codes)
-    setting = Setting(
-        pilot.classes.names, training_sizes(params, pilot.classes.sizes), means, table.var(axis=0),
-        tuple(np.array(pilot.feature_names or range(len(varies)), str)[varies].tolist()), varies,
-    )  # fmt: skip
+    study = _Study(job, estimator, pilot)
     yield from map(Note, pilot.notes)
+    yield from study.measure()
+    found, mixture = yield from study.calibrate() if params.covariance == "full" else study.assume_identity()
+    yield from study.report(found)
+    yield from estimator.details(study.choice(found, mixture))
 
-    plan, own_size = plan_splits(pilot, setting.class_sizes, rng, job.preview)
-    sizes = survey_sizes(setting.size, *([len(codes)] if len(codes) != setting.size else []))
-    wanted = chosen_lams(params.lams, estimator, setting)
-    survey = survey_lams(estimator, setting, np.append(sizes, min(plan)))
-    grid = _Grid(np.union1d(survey, wanted), wanted, survey)
-    shown = own_size or max(plan)
-    measured = yield from _measure(estimator.fitter(k, params.standardize), pilot, setting, plan, grid, shown)
-    top = measured[max(plan)]
-    rows = top.effective_rows(pilot.units, int(top.errors.argmin()))
-    sizes = sizes if params.learning_curve or params.target_error else np.array([setting.size])
-    row = int(np.searchsorted(sizes, setting.size))
 
-    mixture: Mixture | FactorMixture
-    calibrated = params.covariance == "full"
-    if calibrated:
-        found = yield from tracked(estimate(table, codes, estimator.factors(k), rng), 0.5, 0.55, "Estimating")
+class _Study:
+    """Measures the pilot table, fits the theory to it, and reports."""
+
+    def __init__(self, job: Job[PredictorParams], estimator: Estimator, pilot: Pilot) -> None:
+        params, classes = job.params, pilot.classes
+        self._params, self._estimator, self._pilot = params, estimator, pilot
+        self._rng = np.random.default_rng(params.seed)
+        self._table, varies = pilot.prepared(params.standardize)
+        names = np.array(pilot.feature_names or range(len(varies)), str)[varies]
+        self._setting = setting = Setting(
+            classes.names, training_sizes(params, classes.sizes), class_means(self._table, classes.codes),
+            self._table.var(axis=0), tuple(names.tolist()), varies,
+        )  # fmt: skip
+        self._plan, self._own_size = plan_splits(pilot, setting.class_sizes, self._rng, job.preview)
+        self._shown = self._own_size or max(self._plan)
+        self._sizes = survey_sizes(setting.size, len(classes.codes))
+        wanted = chosen_lams(params.lams, estimator, setting)
+        survey = survey_lams(estimator, setting, np.append(self._sizes, min(self._plan)))
+        self._lams = np.union1d(survey, wanted)
+        self._wanted, self._survey = self._lams.searchsorted(wanted), self._lams.searchsorted(survey)
+        if job.preview or not (params.learning_curve or params.target_error):
+            self._sizes = np.array([setting.size])
+        self._row = int(self._sizes.searchsorted(setting.size))
+        self._measured = {
+            size: Measured(classes.codes, setting.shares, size, self._lams) for size in self._plan
+        }
+        self._rows = float(len(classes.codes))
+
+    def measure(self) -> Iterator[Update]:
+        """Fits every split, those of the plotted size first, whose errors are shown as they come."""
+        pilot, plan, shown = self._pilot, self._plan, self._shown
+        fitter = self._estimator.fitter(len(pilot.classes.names), self._params.standardize)
+        splits = [
+            (size, *split) for size in sorted(plan, key=lambda size: size != shown) for split in plan[size]
+        ]
+        done, total, plotted = 0.0, sum(size for size, _, _ in splits), 0.0
+        for fitted in fitter(
+            pilot.features, pilot.classes.codes, [rows for _, rows, _ in splits], self._lams
+        ):
+            if fitted:
+                size, _, held = splits[fitted[0]]
+                self._measured[size].add(pilot.features, held, fitted[1])
+                done += size
+                last = self._measured[size].splits == len(plan[size])
+                if size == shown and (last or time.monotonic() > plotted + 0.2):
+                    plotted, evidence = time.monotonic(), self._evidence(size).at(self._wanted)
+                    yield plots.error_chart(self._lams[self._wanted], self._setting.size, None, evidence)
+            yield Progress(0.5 * done / total, "Cross-validating")
+        top = self._measured[max(plan)]
+        self._rows = top.effective_rows(pilot.units, int(top.errors.argmin()))
+
+    def calibrate(self) -> Generator[Update, None, tuple[Calibrated, FactorMixture]]:
+        rank = self._estimator.factors(len(self._setting.names))
+        moments = yield from tracked(
+            estimate(self._table, self._pilot.classes.codes, rank, self._rng), 0.5, 0.55, "Estimating"
+        )
         steps = calibrate(
-            lambda scale: estimator.theory(found.scaled(scale)), [*measured.values()], rows, sizes
-        )
-        calibration = yield from tracked(steps, 0.55, 0.95, "Calibrating")
-        prediction, mixture = calibration.prediction, found.scaled(calibration.scales[row])
-        at_measured, noise = calibration.at_measured, not calibration.scales.any()
+            lambda scale: self._estimator.theory(moments.scaled(scale)), [*self._measured.values()],
+            [*self._plan].index(self._shown), self._rows, self._sizes,
+        )  # fmt: skip
+        found = yield from tracked(steps, 0.55, 0.95, "Calibrating")
         yield Note(
-            "The prediction is calibrated: the distance between the class means was scaled to agree with "
-            "cross-validation, so their agreement is not independent evidence."
+            "The prediction is calibrated to agree with cross-validation, so their agreement is not "
+            "independent evidence."
         )
-    else:
-        mixture, noise = Mixture(means, np.ones_like(means)), False
-        whole = estimator.theory(mixture)(setting.shares, np.append(sizes, [*plan]), grid.lams)
-        both = yield from tracked(whole, 0.5, 0.95, "Solving the fixed points")
-        prediction, at_measured = both.rows(slice(len(sizes))), both.rows(slice(len(sizes), None))
+        return found, moments.scaled(found.scale)
+
+    def assume_identity(self) -> Generator[Update, None, tuple[Calibrated, Mixture]]:
+        mixture, count = Mixture(self._setting.means, np.ones_like(self._setting.means)), len(self._plan)
+        steps = self._estimator.theory(mixture)(
+            self._setting.shares, np.append([*self._plan], self._sizes), self._lams
+        )
+        both = yield from tracked(steps, 0.5, 0.95, "Solving the fixed points")
         yield Note("Sample means with an identity covariance, not calibrated: for comparison only.")
+        predicted = both.class_errors[[*self._plan].index(self._shown)] @ self._setting.shares
+        misfit = learning.disagreement(predicted, self._measured[self._shown].errors)
+        return Calibrated(both.rows(slice(count, None)), both.rows(slice(count)), 1.0, misfit), mixture
 
-    errors = dict(zip(plan, at_measured.class_errors @ setting.shares, strict=True))
-    doubt = yield from _doubt(measured[shown], errors[shown], rows, noise)
-    doubt = replace(doubt, size=len(codes) if own_size is None else max(len(codes), setting.size))
-    doubt = replace(doubt, error=float(errors[top.size].min()))
-    curve = Curve(wanted, setting.shares, prediction.rows([row]).lams(grid.wanted), doubt, calibrated)
-    evidence, best = _evidence(measured[shown], rows).at(grid.wanted), int(grid.wanted[curve.best])
-    samples = measured[shown].scores(best) if own_size else None
-    yield from report.report_curve(
-        params, setting, curve, evidence, evidence.errors if own_size else None, samples
-    )
-    yield from report.unconverged(grid.lams, prediction.converged)
-    verdict = report.headline(setting, curve)
-    if len(sizes) > 1:
-        surveyed = prediction.class_errors[:, grid.survey] @ setting.shares
-        learnt = learning.LearningCurve(sizes, survey, surveyed, doubt)
-        points = [_evidence(measured[size], rows).at([learning.best_place(errors[size])]) for size in plan]
-        yield from report.report_learning(learnt, curve.label, points, params.target_error)
-        verdict += f" {report.outlook(learnt, setting.size, params.target_error)}"
-    if noise:
-        verdict = (
-            f"Cross-validation cannot tell these labels from noise, so expect the error of guessing, "
-            f"{curve.errors.min():.0%}, at every size. Nothing here suggests that more rows would help, though a "
-            "signal too weak for this table to show is possible."
+    def report(self, found: Calibrated) -> Iterator[Update]:
+        params, setting, prediction = self._params, self._setting, found.prediction
+        errors = dict(zip(self._plan, found.at_measured.class_errors @ setting.shares, strict=True))
+        standard_error = yield from self._standard_error(found, errors[self._shown])
+        doubt = learning.Doubt(standard_error, len(self._pilot.units), errors[max(self._plan)].min())
+        curve, evidence = self._curve(found, doubt), self._evidence(self._shown).at(self._wanted)
+        measured, samples = None, None
+        if self._own_size:
+            measured, samples = evidence.errors, self._measured[self._shown].scores(self._wanted[curve.best])
+        yield from report.report_curve(params, setting, curve, evidence, measured, samples)
+        yield from report.unconverged(self._lams, prediction.converged)
+        verdict = report.headline(setting, curve)
+        if len(self._sizes) > 1:
+            surveyed = prediction.class_errors[:, self._survey] @ setting.shares
+            learnt = learning.LearningCurve(self._sizes, self._lams[self._survey], surveyed, doubt)
+            points = [self._evidence(size).at([learning.best_place(errors[size])]) for size in self._plan]
+            yield from report.report_learning(learnt, curve.label, points, params.target_error)
+            verdict += f" {report.outlook(learnt, setting.size, params.target_error)}"
+        if not found.scale:
+            verdict = (
+                "Cross-validation cannot tell these labels from noise, so expect the error of guessing, "
+                f"{curve.errors.min():.0%}. Nothing here suggests that more rows would help, though a signal "
+                "too weak for this table to show is possible."
+            )
+        yield Verdict(verdict)
+
+    def choice(self, found: Calibrated, mixture: Mixture | FactorMixture) -> Choice:
+        best = self._wanted[self._curve(found, learning.Doubt()).best]
+        usage = self._measured[self._shown].usage(best)[self._setting.columns] if self._own_size else None
+        return Choice(self._setting, float(self._lams[best]), mixture, False, usage)
+
+    def _curve(self, found: Calibrated, doubt: learning.Doubt) -> Curve:
+        prediction = found.prediction.rows([self._row]).lams(self._wanted)
+        return Curve(
+            self._lams[self._wanted],
+            self._setting.shares,
+            prediction,
+            doubt,
+            self._params.covariance == "full",
         )
-    yield Verdict(verdict)
-    usage = measured[shown].usage(best)[varies] if own_size else None
-    yield from estimator.details(Choice(setting, float(grid.lams[best]), mixture, False, usage))
 
+    def _evidence(self, size: float) -> Evidence:
+        errors = self._measured[size].errors
+        return Evidence(
+            "Cross-validated", size, errors, *learning.interval(errors, learning.pilot_luck(self._rows))
+        )
 
-class _Grid:
-    """All the lams of a run, and the places among them of the user's and of the learning curve's."""
-
-    def __init__(self, lams: Array, wanted: Array, survey: Array) -> None:
-        self.lams, self.wanted, self.survey = lams, lams.searchsorted(wanted), lams.searchsorted(survey)
-
-
-def _evidence(measured: Measured, rows: float) -> Evidence:
-    errors = measured.errors
-    return Evidence(
-        "Cross-validated", measured.size, errors, *learning.interval(errors, learning.pilot_luck(rows))
-    )
-
-
-def _measure(
-    fitter: Fitter, pilot: Pilot, setting: Setting, plan: dict[float, list[Split]], grid: _Grid, shown: float
-) -> Generator[Update, None, dict[float, Measured]]:
-    """Fits every split, those of the size `shown` first, and plots that size's errors as they come."""
-    measured = {size: Measured(pilot.classes.codes, setting.shares, size, grid.lams) for size in plan}
-    splits = [(size, *split) for size in sorted(plan, key=lambda size: size != shown) for split in plan[size]]
-    done, total, plotted = 0.0, sum(size for size, _, _ in splits), 0.0
-    for fitted in fitter(
-        pilot.features, pilot.classes.codes, [training for _, training, _ in splits], grid.lams
-    ):
-        if fitted:
-            size, _, held = splits[fitted[0]]
-            measured[size].add(pilot.features, held, fitted[1])
-            done += size
-            if size == shown and (
-                time.monotonic() > plotted + 0.2 or measured[size].splits == len(plan[size])
-            ):
-                plotted = time.monotonic()
-                evidence = _evidence(measured[size], len(pilot.units)).at(grid.wanted)
-                yield plots.error_chart(grid.lams[grid.wanted], setting.size, None, evidence)
-        yield Progress(0.5 * done / total, "Cross-validating")
-    return measured
-
-
-def _doubt(
-    measured: Measured, predicted: Array, rows: float, noise: bool
-) -> Generator[Note, None, learning.Doubt]:
-    """The pilot's luck, widened by whatever speaks against the theory."""
-    standard_error = luck = learning.pilot_luck(rows)
-    codes, scores = measured.scores(learning.best_place(predicted))
-    for code, count in enumerate(np.bincount(measured.codes)):
-        own = scores[codes == code, code if scores.shape[1] > 1 else 0]
-        if not noise and learning.distance_from_gaussian(own) > 0.06 + 0.7 / np.sqrt(count):
-            standard_error = np.hypot(luck, 0.015)
-            yield Note("The scores are far from Gaussian, which the theory assumes, so the range is widened.")
-            break
-    if (gap := learning.disagreement(predicted, measured.errors)) > max(luck, 0.015):
-        standard_error = np.hypot(standard_error, gap)
-        yield Note("Theory and cross-validation disagree over λ, so the range is widened.")
-    return learning.Doubt(float(standard_error))
+    def _standard_error(self, found: Calibrated, predicted: Array) -> Generator[Note, None, float]:
+        """The pilot's luck, widened by whatever speaks against the theory."""
+        measured, luck = self._measured[self._shown], learning.pilot_luck(self._rows)
+        codes, scores = measured.scores(learning.best_place(predicted))
+        doubts = [luck]
+        for code, count in enumerate(self._pilot.classes.sizes):
+            own = scores[codes == code, code if scores.shape[1] > 1 else 0]
+            if found.scale and learning.distance_from_gaussian(own) > 0.07 + 0.7 / np.sqrt(count):
+                doubts.append(0.012)
+                yield Note(
+                    "The scores are far from Gaussian, which the theory assumes, so the range is widened."
+                )
+                break
+        if found.misfit > max(luck, 0.02):
+            doubts += [found.misfit / 3, learning.disagreement(predicted, measured.errors)]
+            yield Note(
+                "Theory and cross-validation disagree on how the error depends on λ, so the range is widened."
+            )
+        return float(np.linalg.norm(doubts))

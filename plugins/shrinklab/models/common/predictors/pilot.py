@@ -48,8 +48,8 @@ def read_pilot(job: Job[PredictorParams]) -> Pilot:
     for code, name in enumerate(classes.names):
         if (count := len(np.unique(units[classes.codes == code]))) < _FEWEST_ROWS:
             raise InputError(
-                f"Class '{name}' has {count} independent rows or groups, and needs {_FEWEST_ROWS}. Leave it out "
-                "with 'classes', or check that the labels are classes and not measurements.",
+                f"Class '{name}' has {count} independent rows or groups, and needs {_FEWEST_ROWS}. "
+                "Leave it out with 'classes', or check that the labels are classes and not measurements.",
                 "labels",
             )
     if params.components is None:
@@ -96,8 +96,8 @@ def _principal_components(features: Dataset, count: int, seed: int) -> tuple[Arr
     # Standardising would blow a component that is only rounding up to full size.
     reduced[:, analysis.explained_variance_ratio_ < 1e-14] = 0
     return reduced, (
-        f"{count:,} principal components keep {analysis.explained_variance_ratio_.sum():.0%} of the variance. "
-        "They come from all rows, without the labels."
+        f"{count:,} principal components keep {analysis.explained_variance_ratio_.sum():.0%} of the "
+        "variance. They come from all rows, without the labels."
     )
 
 

@@ -41,17 +41,28 @@ def error_chart(
             Series(label, lams, evidence.errors, "points", low=evidence.low, high=evidence.high, color=1)
         )
     return Chart(
-        "error", f"{quantity} with {size:,.0f} training rows", tuple(series), lam_axis(lams), Axis(quantity),
-        marks=tuple(marks), tab="Error", caption="The band and the bars are 90% ranges.",
-    )  # fmt: skip
+        "error",
+        f"{quantity} with {size:,.0f} training rows",
+        tuple(series),
+        lam_axis(lams),
+        Axis(quantity),
+        marks=tuple(marks),
+        tab="Error",
+        caption="The band and the bars are 90% ranges.",
+    )
 
 
 def class_error_chart(lams: Array, errors: Array, names: tuple[str, ...]) -> Chart:
     series = tuple(along(lams, name, errors[:, code], color=2 + code) for code, name in enumerate(names))
     return Chart(
-        "class_errors", "Predicted error of each class", series, lam_axis(lams), Axis("Test error"), tab="Error",
+        "class_errors",
+        "Predicted error of each class",
+        series,
+        lam_axis(lams),
+        Axis("Test error"),
+        tab="Error",
         caption="A low total can hide a small class that is mostly missed.",
-    )  # fmt: skip
+    )
 
 
 def score_chart(
@@ -72,20 +83,32 @@ def score_chart(
         heights = density((x - means[code]) / spreads[code]) / spreads[code]
         series.append(Series(names[code], x, heights, color=2 + code))
     return Chart(
-        "scores", "Scores of new rows", tuple(series),
-        Axis("Score" if len(names) == 2 else "Score for the row's own class"), Axis("Density"),
-        marks=() if threshold is None else (Mark("x", threshold, "best threshold"),), tab="Scores",
+        "scores",
+        "Scores of new rows",
+        tuple(series),
+        Axis("Score" if len(names) == 2 else "Score for the row's own class"),
+        Axis("Density"),
+        marks=() if threshold is None else (Mark("x", threshold, "best threshold"),),
+        tab="Scores",
         caption="Curves are predicted, at the best λ." + " Bars are from real fits." * (samples is not None),
-    )  # fmt: skip
+    )
 
 
 def confusion_map(confusion: Array, names: tuple[str, ...]) -> HeatMap:
     places = np.arange(len(names))
     return HeatMap(
-        "confusion", "Predicted confusion matrix", confusion.round(3), places, places,
-        Axis("Chosen class", names=names), Axis("True class", names=names), Axis("Share", limits=(0, 1)),
-        annotate=len(names) <= 6, tab="Scores", caption="Each row sums to one.",
-    )  # fmt: skip
+        "confusion",
+        "Predicted confusion matrix",
+        confusion.round(3),
+        places,
+        places,
+        Axis("Chosen class", names=names),
+        Axis("True class", names=names),
+        Axis("Share", limits=(0, 1)),
+        annotate=len(names) <= 6,
+        tab="Scores",
+        caption="Each row sums to one.",
+    )
 
 
 def learning_plots(
@@ -106,13 +129,26 @@ def learning_plots(
         series.append(Series(points[0].method, sizes, errors, "points", low=low, high=high))
     rows = Axis("Training rows", log=True)
     chart = Chart(
-        "learning", "Learning curve", tuple(series), rows, Axis(quantity), tab="Learning curve",
+        "learning",
+        "Learning curve",
+        tuple(series),
+        rows,
+        Axis(quantity),
+        tab="Learning curve",
         marks=() if target is None else (Mark("y", target, "target"),),
         caption="The error with the best λ at each size, and its 90% range.",
-    )  # fmt: skip
+    )
     heat = HeatMap(
-        "error_map", "Error by size and λ", curve.errors.T, curve.sizes, curve.lams, rows, lam_axis(curve.lams),
-        Axis(quantity), series=(Series("best λ", curve.sizes, curve.best_lams, "line+points", color=1),),
-        tab="Learning curve", caption=f"{label}. The line follows the best λ.",
-    )  # fmt: skip
+        "error_map",
+        "Error by size and λ",
+        curve.errors.T.clip(1e-4),
+        curve.sizes,
+        curve.lams,
+        rows,
+        lam_axis(curve.lams),
+        Axis(quantity, log=True),
+        series=(Series("best λ", curve.sizes, curve.best_lams, "line+points", color=1),),
+        tab="Learning curve",
+        caption=f"{label}. The line follows the best λ.",
+    )
     return chart, heat

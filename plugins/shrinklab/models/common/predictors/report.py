@@ -98,9 +98,8 @@ def report_curve(
 def _at_prevalence(shares: Array, positive: int, prevalence: float | None) -> Array:
     if prevalence is None:
         return shares
-    shares = shares * (1 - prevalence) / (1 - shares[positive])
-    shares[positive] = prevalence
-    return shares
+    others = shares * (1 - prevalence) / (1 - shares[positive])
+    return np.where(np.arange(len(shares)) == positive, prevalence, others)
 
 
 def _predictive_values(joint: Array, positive: int) -> dict[str, Value]:
@@ -160,7 +159,8 @@ def headline(setting: Setting, curve: Curve) -> str:
     if error > 0.97 * majority_error(setting.class_sizes):
         return f"{text} That is no better than always answering the largest class."
     if class_errors.max() > 0.5:
-        return f"{text} But {class_errors.max():.0%} of class '{setting.names[class_errors.argmax()]}' is missed."
+        worst = setting.names[class_errors.argmax()]
+        return f"{text} But {class_errors.max():.0%} of class '{worst}' is missed."
     return text
 
 
@@ -171,7 +171,8 @@ def outlook(curve: LearningCurve, size: float, target: float | None, form: str =
         return f"With {curve.sizes[place]:,.0f} rows it would be {curve.best[place]:{form}}."
     expected, fewest, most = curve.rows_needed(target)
     if expected == np.inf:
-        text = f"{target:{form}} is out of reach: even {curve.sizes[-1]:,.0f} rows would give {curve.best[-1]:{form}}."
+        last = f"even {curve.sizes[-1]:,.0f} rows would give {curve.best[-1]:{form}}"
+        text = f"{target:{form}} is out of reach: {last}."
         return text if fewest == np.inf else f"{text} Only the hopeful end of the range gets there."
     if most == curve.sizes[0]:
         return f"{most:,.0f} rows, the fewest tried, already reach {target:{form}}."
