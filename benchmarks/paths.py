@@ -2,12 +2,14 @@
 
 Everyone gets the same scaled table, grid and gap, an intercept, and every core. A peer's time covers the
 ten folds and their held-out errors; ours also covers the path on all rows, the corrected error and the plots.
-A peer that passes the cap is stopped, so its time and our ratio are then lower bounds.
+On the sparse table the peers take minutes, so each solves one fold a core and its time is scaled to ten
+folds. One that passes the cap even so is stopped, and its time is then a lower bound.
 
     python -m benchmarks.paths [--depth 0.001] [--gap 1e-6] [wide] [tall] [sparse]
 """
 
 import argparse
+import math
 import os
 import statistics
 import time
@@ -27,7 +29,7 @@ TABLES = {
     "tall": ("Amazon books", "amazon/books_400.mat", "fts", "labels"),
     "sparse": ("PCMAC", "classification/PCMAC.mat", "X", "Y"),
 }
-CAP_SECONDS = 15
+CAP_SECONDS = 12
 
 
 def load(kind):
@@ -80,12 +82,14 @@ def fold_errors(solve, x, y, held, alphas, gap, deadline):
     return errors
 
 
-def peer(solve, x, y, folds, gap, alphas, cap=None):
+def peer(solve, x, y, folds, gap, alphas, count=10, cap=None):
     # scikit-learn releases the GIL; the others need processes, which stay warm between calls.
     backend = "threading" if solve is scikit_learn else "loky"
     deadline = cap and time.time() + cap
     with threadpool_limits(1):
-        jobs = (delayed(fold_errors)(solve, x, y, folds == fold, alphas, gap, deadline) for fold in range(10))
+        jobs = (
+            delayed(fold_errors)(solve, x, y, folds == fold, alphas, gap, deadline) for fold in range(count)
+        )
         return sum(Parallel(os.cpu_count(), backend)(jobs)) / len(y)
 
 
@@ -96,22 +100,25 @@ def compare(kind, depth, gap):
     ours = partial(api.run, "lasso-fit", {"features": x, "target": y}, **settings)
     run = ours()
     assert np.isfinite(run.arrays["cv_errors"]).all()
-    peers, seconds, remarks = {}, {}, []
+    count = min(os.cpu_count(), 10) if kind == "sparse" else 10
+    peers, seconds, remarks = {}, {}, [f"peers scaled from {count} folds"] * (count < 10)
     for name, solve in {"scikit-learn": scikit_learn, "celer": celer, "skglm": skglm}.items():
         call = partial(peer, solve, x, y, run.arrays["folds"], gap)
-        # Starts the worker processes, and has skglm compile.
-        call(lams[:2] / len(y))
-        peers[name] = partial(call, lams / len(y), CAP_SECONDS if kind == "sparse" else None)
+        # Starts the worker processes, has skglm compile, and shows that the problem is the same.
+        np.testing.assert_allclose(call(lams[:6] / len(y)), run.arrays["cv_errors"][:6], rtol=0.01)
+        peers[name] = partial(call, lams / len(y), count, CAP_SECONDS if kind == "sparse" else None)
         start = time.perf_counter()
         errors = peers[name]()
-        seconds[name] = time.perf_counter() - start
+        seconds[name] = (time.perf_counter() - start) * math.ceil(10 / count)
         if np.isnan(errors).any():
             remarks.append(f"{name} stopped at the cap")
-        else:
-            np.testing.assert_allclose(errors, run.arrays["cv_errors"], rtol=0.05)
     # Only peers that are quick, and near the fastest, are worth timing again.
-    close = {name: peers[name] for name in peers if seconds[name] < min(2 * min(seconds.values()), 3)}
-    seconds |= race({"shrinklab": ours, **close}, 5 if close else 1)
+    close = {
+        name: peers[name]
+        for name in peers
+        if seconds[name] < min(2 * min(seconds.values()), 3) and count == 10
+    }
+    seconds |= race({"shrinklab": ours, **close}, 5 if close else 3)
     work = f"Cross-validated path, {kind} ({TABLES[kind][0]}), depth {depth:g}, gap {gap:g}"
     return report(work, seconds, "; ".join(remarks))
 

@@ -102,6 +102,22 @@ def test_unfinished_points_are_marked_and_never_chosen():
     assert says(run, "unfinished") and plot(run, "cv").series[-1].label == "Unfinished"
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, ">i2", bool])
+@pytest.mark.parametrize(("n", "p", "density"), [(400, 5, 1), (30, 300, 1), (60, 200, 0.1)])
+def test_narrow_types_give_the_same_fit(dtype, n, p, density):
+    rng = np.random.default_rng(0)
+    x = (rng.integers(-50, 256, (n, p)).clip(0) * (rng.random((n, p)) < density)).astype(dtype)
+    y = x[:, :3] @ [1.0, 2, 3] + rng.normal(size=n)
+    narrow, wide = fit(x, y), fit(x.astype(float), y)
+    np.testing.assert_allclose(narrow.arrays["cv_errors"], wide.arrays["cv_errors"], rtol=1e-7)
+    np.testing.assert_allclose(narrow.apply(x), wide.apply(x))
+
+
+def test_options_that_do_not_apply_are_pointed_out():
+    run = fit(*regression(), lam=1, permutations=5, balance=True)
+    assert says(run, "needs cross-validation") and says(run, "do not apply")
+
+
 def test_weights_count_as_copies_of_a_row():
     x, y = regression()
     copies = np.arange(80) % 3
@@ -147,7 +163,7 @@ def test_a_preview_keeps_the_curve_and_shows_the_clicked_model():
     assert plot(run, "cv").sets == plot(run, "path").sets == "lam"
     assert list(plot(run, "coefficients").columns["Feature"]) == [
         "(intercept)",
-        *(f"Column {j}" for j in range(3)),
+        *(f"Feature {j}" for j in range(3)),
     ]
 
 
@@ -167,7 +183,6 @@ def test_the_examples_beat_their_baselines(preset):
         ({"groups": np.zeros(120)}, "groups"),
         ({"positive_class": "sick"}, "positive_class"),
         ({"lams": [1, -1]}, "lams"),
-        ({"lam": 1, "permutations": 5}, "lam"),
     ],
 )
 def test_bad_input_names_its_field(options, field):

@@ -90,4 +90,4 @@ def test_the_grid_stops_when_the_fit_does():
 def test_stability_selection_finds_the_true_features():
     run = fit(*regression(n=120, p=60, noise=1), resamples=None)
     assert np.flatnonzero(run.arrays["stability"] >= 0.6).tolist() == [0, 1, 2]
-    assert set(plot(run, "stability").x.names[:3]) == {"Column 0", "Column 1", "Column 2"}
+    assert set(plot(run, "stability").x.names[:3]) == {"Feature 0", "Feature 1", "Feature 2"}

@@ -2,7 +2,6 @@
 
 from shrinklab.solvers.paths.blas import one_blas_thread
 from shrinklab.solvers.paths.problem import Floats, Lasso, Path, Rows, Subset
-from shrinklab.solvers.paths.relaying import relay
 from shrinklab.solvers.paths.solver import PathSolver, warm_up
 from shrinklab.solvers.paths.standardised import Standardised
 
@@ -15,6 +14,5 @@ __all__ = [
     "Standardised",
     "Subset",
     "one_blas_thread",
-    "relay",
     "warm_up",
 ]

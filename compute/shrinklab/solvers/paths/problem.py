@@ -55,7 +55,7 @@ class Path:
     def predict(self, features: Any, rows: Rows | None = None) -> Floats:
         """The scores of `rows` (default: all) of a dense or CSR table, rows x lams."""
         chosen = features if rows is None else features[rows]
-        if 2 * len(self.columns) > chosen.shape[1] and not np.isnan(chosen.sum()):
+        if 2 * len(self.columns) > chosen.shape[1] and not np.isnan(chosen.sum(dtype=np.float64)):
             return np.asarray(chosen @ self.coefficients(chosen.shape[1]).T + self.intercepts)
         chosen = chosen[:, self.columns].astype(np.float64, copy=False)
         if isinstance(chosen, np.ndarray):

@@ -14,8 +14,8 @@ from shrinklab.opencl import Buffer, Device
 from shrinklab.solvers.paths.gram import Grams
 from shrinklab.solvers.paths.launch import HEADER, Launcher, Solutions, narrowed, real_type
 from shrinklab.solvers.paths.problem import Floats, Form, Lasso, Path, Subset
-from shrinklab.solvers.paths.relaying import relay
 from shrinklab.solvers.paths.standardised import Standardised
+from shrinklab.solvers.settings import relay
 
 Report = tuple[float, dict[int, Path]]
 
@@ -93,7 +93,7 @@ class PathSolver:
 
     @cached_property
     def _complete(self) -> bool:
-        return not np.isnan(self.features.sum())
+        return not np.isnan(self.features.sum(dtype=np.float64))
 
     def _choose_form(self, rows: int) -> Form:
         p = self.features.shape[1]
@@ -108,7 +108,7 @@ class PathSolver:
             if form == "dense":
                 self._tables[form] = (device.upload(narrowed(self.features.T, device), real), None, None)
             else:
-                columns = sparse.csc_array(self.features)
+                columns = sparse.csc_array(self.features, dtype=np.float64)
                 columns.sum_duplicates()
                 indices = (device.upload(each, np.int32) for each in (columns.indices, columns.indptr))
                 self._tables[form] = (device.upload(narrowed(columns.data, device), real), *indices)

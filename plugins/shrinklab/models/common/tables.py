@@ -80,8 +80,8 @@ def labelled_rows(
 
 
 def feature_names(features: Dataset, columns: Iterable[int]) -> list[str]:
-    """The names of some columns or, where the table has none, their numbers from 0."""
-    return [features.columns[each] if features.columns else f"Column {each}" for each in columns]
+    """The names of some columns or, where the table has none, their places among the features, from 0."""
+    return [features.columns[each] if features.columns else f"Feature {each}" for each in columns]
 
 
 def read_classes(labels: Dataset, role: str) -> Classes:

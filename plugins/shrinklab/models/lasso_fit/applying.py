@@ -141,10 +141,10 @@ def _range_notes(values: Any, ranges: NDArray[np.float64], used: NDArray[np.intp
         rows, columns = np.union1d(cells.row[far], zeros[0]), np.union1d(cells.col[far], nonzero[zeros[1]])
     if not len(rows):
         return []
-    where = _listed([names[column] if names else column for column in used[columns]])
+    where = _listed([names[column] if names else f"feature {column}" for column in used[columns]])
     return [
         f"{len(rows):,} of {values.shape[0]:,} rows lie far outside the training range "
-        f"(rows {_listed(rows)}, counting from 0; columns {where}). "
+        f"(rows {_listed(rows)}, counting from 0; in {where}). "
         "Their predictions are doubtful: check the units and the order of the columns."
     ]
 

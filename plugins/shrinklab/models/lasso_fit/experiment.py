@@ -17,7 +17,8 @@ from shrinklab.models.lasso_fit.resampling import STABLE, shuffled_errors, stabi
 from shrinklab.models.lasso_fit.selection import Curve
 from shrinklab.models.lasso_fit.validation import PER_DECADE, Study, grid, polished
 from shrinklab.sdk import Checkpoint, InputError, Job, Metrics, Note, Progress, Update, Verdict
-from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised, one_blas_thread, relay
+from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised, one_blas_thread
+from shrinklab.solvers.settings import relay
 
 T = TypeVar("T")
 
@@ -102,10 +103,8 @@ class _Experiment:
 
     def _given(self, lam: float) -> Iterator[Update]:
         params, problem = self.params, self.problem
-        if params.permutations:
-            raise InputError(
-                "The permutation test needs cross-validation. Unset lam, or give it as lams.", "lam"
-            )
+        if params.permutations and not self.preview:
+            yield Note("The permutation test needs cross-validation. Unset lam, or give it as lams.")
         lams = grid(self.lam_max, 0, 4 * PER_DECADE + 1)
         lowest = min(lam, self.lam_max / 100) if problem.is_small else lam
         study = Study(self.solver, problem, self.whole, [])

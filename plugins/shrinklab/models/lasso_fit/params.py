@@ -8,6 +8,7 @@ from shrinklab.sdk import Params, param
 
 MOST_LAMS = 2000
 
+_CHOOSING = {"lam": (None,)}
 _CLASSIFYING = {"task": ("auto", "classification")}
 
 
@@ -25,6 +26,7 @@ class FitParams(Params):
     rule: Literal["minimum", "one-se"] = param(
         "minimum", "Choose lambda by",
         "The least cross-validated error, or the sparsest model within one standard error of it.",
+        when=_CHOOSING,
     )  # fmt: skip
     folds: int = param(
         10, "Folds", "How many parts the rows are split into.", ge=2, when={"leave_one_out": (False,)}
@@ -70,7 +72,7 @@ class FitParams(Params):
     )  # fmt: skip
     permutations: int = param(
         0, "Permutations", "Repeat the cross-validation on this many shuffled targets, for a p-value.",
-        advanced=True, ge=0, le=100_000,
+        advanced=True, ge=0, le=100_000, when=_CHOOSING,
     )  # fmt: skip
     tol: float = param(
         1e-7, "Tolerance", "The largest duality gap allowed, over ½|y|².", advanced=True, ge=0, lt=1

@@ -72,6 +72,7 @@ def path_chart(
 
 def prediction_plots(problem: Problem, scores: Floats, centres: Floats | None) -> Iterator[Plot]:
     """`scores` is rows x outputs: held-out ones with their folds' `centres`, or else the training rows'."""
+    rows = "training rows" if centres is None else "held-out rows"
     source = "Training rows, which flatter the model" if centres is None else "Held-out rows, at this lambda"
     if problem.classes is None:
         every = slice(None, None, -(-len(scores) // _MOST_POINTS))
@@ -83,12 +84,12 @@ def prediction_plots(problem: Problem, scores: Floats, centres: Floats | None) -
         )
         yield Chart(
             "predictions", "Predicted against observed", series, Axis(f"Observed {problem.target_name}"),
-            Axis("Predicted"), tab="Predictions", caption=f"{source}. The dashed line is perfect.",
+            Axis(f"Predicted, {rows}"), tab="Predictions", caption=f"{source}. The dashed line is perfect.",
         )  # fmt: skip
         yield Chart(
             "residuals", "Residuals", (Series("", predicted, observed - predicted, "points", color=0),),
-            Axis("Predicted"), Axis("Observed − predicted"), marks=(Mark("y", 0),), tab="Predictions",
-            caption="A curve or a funnel here means that a linear model misses something.",
+            Axis(f"Predicted, {rows}"), Axis("Observed − predicted"), marks=(Mark("y", 0),),
+            tab="Predictions", caption="A curve or a funnel means that the model misses something.",
         )  # fmt: skip
         return
     names = problem.classes.names
@@ -104,7 +105,7 @@ def prediction_plots(problem: Problem, scores: Floats, centres: Floats | None) -
     ]
     yield Chart(
         "roc", "ROC curve", (*curves, Series("Guessing", np.arange(2), np.arange(2), "dashed", color=-1)),
-        Axis("1 − specificity"), Axis("Sensitivity"), tab="Predictions",
+        Axis("1 − specificity"), Axis(f"Sensitivity on {rows}"), tab="Predictions",
         caption="Each threshold trades finding a class against false alarms.",
     )  # fmt: skip
 

@@ -82,7 +82,7 @@ class Problem:
         names, wanted = self.classes.names, self.params.positive_class
         if wanted is None:
             return Decision(1 if len(names) == 2 else None, self.params.threshold)
-        for place, name in enumerate(names):
+        for place, name in sorted(enumerate(names), key=lambda each: each[1] != wanted):
             if wanted.strip().casefold() in (name.casefold(), f"{name}.0"):
                 return Decision(place, self.params.threshold)
         raise InputError(f"There is no class '{wanted}'. Choose one of {', '.join(names)}.", "positive_class")
@@ -150,6 +150,8 @@ def read_problem(inputs: Mapping[str, Dataset], params: FitParams) -> tuple[Prob
     )
     if classes is not None:
         notes += _class_notes(problem, classes)
+    elif params.balance or params.threshold or params.positive_class is not None:
+        notes.append("The target is taken as amounts, so the options for classes do not apply.")
     return problem, notes
 
 
