@@ -21,7 +21,7 @@ class Basis:
 
     Wavelets are periodic, and each level leaves the low half of a band before its high half. An item whose
     sides do not halve evenly is the top-left corner of a `padded` one. There are then more coefficients than
-    samples, and `analyse` is the adjoint and right inverse of `synthesise`. Otherwise the basis is orthonormal.
+    samples, and `analyse` is the adjoint and right inverse of `synthesise`.
     """
 
     kind: BasisKind

@@ -18,16 +18,14 @@ def small_scene(kind, shape=(17, 18), basis="wavelet"):
         atoms = ndimage.gaussian_filter(atoms, (0, 0.6, 0.6))
     kept = rng.random(shape) < 0.8
     y = np.where(kept, ndimage.gaussian_filter(rng.random(shape), 1), np.nan)
-    scene = Scene(
-        basis.pad(y[None], np.nan), Operator(kind, 0.6), basis, basis.penalty_weights().reshape(basis.padded)
-    )
+    scene = Scene(y[None], Operator(kind, 0.6), basis, basis.penalty_weights())
     return scene, atoms[:, kept].T, y[kept][None]
 
 
 @pytest.mark.kernels
 def test_a_tiny_picture_through_every_kernel(device):
     scene, matrix, y = small_scene("blur", (3, 5))
-    scene = Scene(scene.measurements, scene.operator, scene.basis, np.ones((4, 6)))
+    scene = Scene(scene.measurements, scene.operator, scene.basis, np.ones(24))
     solution = complete(PictureSolve(device, scene, 0.01, Settings("fista", 0, 3)).run())
     np.testing.assert_allclose(solution.codes, proximal_gradient(matrix, y, 0.01, 1, 3, True), atol=1e-6)
 
@@ -36,7 +34,7 @@ def test_a_tiny_picture_through_every_kernel(device):
 @pytest.mark.parametrize("method", ["ista", "fista"])
 def test_steps_and_gap_are_those_of_the_stored_matrix(device, kind, method):
     scene, matrix, y = small_scene(kind, (35, 33))
-    thresholds = 0.01 * scene.weights.ravel()
+    thresholds = 0.01 * scene.weights
     solution = complete(PictureSolve(device, scene, 0.01, Settings(method, 0, 9)).run())
     expected = proximal_gradient(matrix, y, thresholds, 1, 9, method == "fista")
     np.testing.assert_allclose(solution.codes, expected, atol=2e-5)
@@ -53,7 +51,7 @@ def test_a_tight_tolerance_is_reached(native_device, basis, positive):
         PictureSolve(native_device, scene, 0.01, Settings(tol=1e-11, positive=positive)).run()
     )
     assert solution.gaps[0] <= 1e-11
-    assert violation(matrix, y, solution.codes, 0.01 * scene.weights.ravel(), positive) < 1e-5
+    assert violation(matrix, y, solution.codes, 0.01 * scene.weights, positive) < 1e-5
 
 
 def test_without_a_penalty_the_known_pixels_are_matched(native_device):

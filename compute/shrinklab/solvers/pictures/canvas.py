@@ -20,18 +20,16 @@ _COPY = 2
 
 
 class Canvas:
-    """Holds `planes` arrays of the basis's padded shape in `work`, and transforms them in place.
+    """Holds one grey plane of the basis's padded shape in `work`, and transforms it in place.
 
     Wavelets and blur run on the device. Cosine and Fourier transforms are SciPy's.
     """
 
-    def __init__(
-        self, device: Device, precision: Precision, planes: int, basis: Basis, operator: Operator
-    ) -> None:
+    def __init__(self, device: Device, precision: Precision, basis: Basis, operator: Operator) -> None:
         self.device = device
         self.precision = precision
-        self.shape = (planes, *basis.padded)
-        self._strides = (math.prod(basis.padded), basis.padded[1])
+        self.shape = (1, *basis.padded)
+        self._pitch = basis.padded[1]
         self._basis = basis
         self._operator = operator
         filters = np.concatenate(basis.filters())
@@ -47,7 +45,7 @@ class Canvas:
         buffer = self.device.empty(round_up(math.prod(self.shape), _WIDEST_VECTOR), self.precision)
         buffer.fill(padding)
         if values is not None:
-            buffer.write(np.broadcast_to(values, self.shape))
+            buffer.write(values)
         return buffer
 
     def read(self, buffer: Buffer | None = None) -> Array:
@@ -59,6 +57,16 @@ class Canvas:
         for each in maps:
             each()
         return self.read()
+
+    def synthesised(self, codes: Array) -> Array:
+        """A plane for each row of `codes`."""
+        return np.concatenate([self.map(row, self.synthesise)[self._basis.corner] for row in codes])
+
+    def distorted(self, planes: Array, adjoint: bool = False) -> Array:
+        padded = (self._basis.pad(plane[None]) for plane in planes)
+        return np.concatenate(
+            [self.map(each, lambda: self.distort(adjoint))[self._basis.corner] for each in padded]
+        )
 
     def forward(self) -> None:
         """Leaves anything in the padding, which counts as not measured."""
@@ -79,7 +87,7 @@ class Canvas:
         height, width = self._basis.shape
         if self._operator.kind == "blur":
             for down, (out, source) in enumerate([(self._spare, self.work), (self.work, self._spare)]):
-                arguments = (self._taps, self._taps.size // 2, *self._strides, height, width, down)
+                arguments = (self._taps, self._taps.size // 2, self._pitch, height, width, down)
                 self._launch("blur", width, height, out, source, *arguments)
         elif self._operator.kind == "fourier":
             self._on_host(hartley)
@@ -104,7 +112,7 @@ class Canvas:
         if self._basis.kind == "dct":
             self._cosines(inverse)
         elif self._basis.kind == "wavelet":
-            shared = (self._filters, *self._strides)
+            shared = (self._filters, self._pitch)
             for (height, width), halved in self._basis.levels(inverse):
                 down, across = (int(inverse) if each else _COPY for each in halved)
                 rows, columns = height >> halved[0], width >> halved[1]
@@ -119,4 +127,4 @@ class Canvas:
         kernel = self.program[name]
         items = min(128, kernel.max_work_group) if self.device.layout == "gpu" else 1
         groups = -(-columns // items) if self.device.layout == "gpu" else 1
-        kernel((groups, rows, self.shape[0]), (items, 1, 1), *arguments)
+        kernel((groups, rows), (items, 1), *arguments)

@@ -60,8 +60,8 @@ def certify(
     """(gap, objective), with the dual point of `Exact.gaps`."""
     dual = residual(canvas, y, codes)
     fit = dot(dual, dual)
-    weights = np.broadcast_to(weights, codes.shape)
-    penalty = lam * sum(dot(np.abs(plane), each) for plane, each in zip(codes, weights, strict=True))
+    weights = weights.reshape(codes.shape)
+    penalty = lam * dot(np.abs(codes), weights)
     objective = fit / 2 + penalty
     free = weights == 0 if lam else np.ones(codes.shape, bool)
     yield

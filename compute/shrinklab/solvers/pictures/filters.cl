@@ -1,12 +1,11 @@
-// Wavelet and blur filters over planes of height x pitch values, row-major.
+// Wavelet and blur filters over a row-major picture whose rows are `pitch` apart.
 //
-// A launch covers (columns, rows, planes). On a GPU a work-item makes one output or pair, so neighbours read
+// A launch covers (columns, rows). On a GPU a work-item makes one output or pair, so neighbours read
 // neighbours. On a CPU it makes a whole row, in loops that the compiler vectorises.
 #define FIRST (GPU_LAYOUT ? (int)get_global_id(0) : 0)
 #define SPAN(i, from, to) for (int i = MAX(FIRST, from), end = GPU_LAYOUT ? MIN(FIRST + 1, to) : to; i < end; i++)
 #define SPLIT 0
 #define MERGE 1
-#define PLANE (get_global_id(2) * plane)
 #define OFFSET (1 - TAPS / 2)
 #if GPU_LAYOUT
 #define INDEPENDENT
@@ -58,12 +57,10 @@ INLINE void merge_pair(__global real *restrict out, __global const real *restric
 // One level down the columns of the top-left height x width band; a row of the launch makes a pair of rows.
 // Any other `mode` than SPLIT or MERGE copies, a row at a time.
 __kernel void wavelet_down(__global real *restrict out, __global const real *restrict in, __constant real *taps,
-                           int plane, int pitch, int height, int width, int mode)
+                           int pitch, int height, int width, int mode)
 {
     LOAD_FILTERS;
     int i = get_global_id(1);
-    out += PLANE;
-    in += PLANE;
     if (mode == SPLIT)
         INDEPENDENT SPAN(x, 0, width) split_pair(out + x, in + x, filters, pitch, height, i, false);
     else if (mode == MERGE)
@@ -74,11 +71,11 @@ __kernel void wavelet_down(__global real *restrict out, __global const real *res
 
 // One level along the rows of the band.
 __kernel void wavelet_across(__global real *restrict out, __global const real *restrict in,
-                             __constant real *taps, int plane, int pitch, int width, int mode)
+                             __constant real *taps, int pitch, int width, int mode)
 {
     LOAD_FILTERS;
-    out += PLANE + get_global_id(1) * pitch;
-    in += PLANE + get_global_id(1) * pitch;
+    out += get_global_id(1) * pitch;
+    in += get_global_id(1) * pitch;
     int pairs = width / 2, left = MIN(TAPS / 2, pairs), right = MAX(pairs - TAPS / 2, left);
     if (mode == MERGE) {
         SPAN(i, 0, left) merge_pair(out, in, filters, 1, width, i, false);
@@ -102,13 +99,13 @@ INLINE int mirror(int i, int length)
 
 // Convolves the top-left height x width corner, down its columns or along its rows, with the 2 * radius + 1 `taps`.
 __kernel void blur(__global real *restrict out, __global const real *restrict in, __constant real *taps,
-                   int radius, int plane, int pitch, int height, int width, int down)
+                   int radius, int pitch, int height, int width, int down)
 {
     int y = get_global_id(1);
-    out += PLANE + y * pitch;
+    out += y * pitch;
     SPAN(x, 0, width) out[x] = 0;
     for (int k = -radius; k <= radius; k++) {
-        __global const real *row = in + PLANE + (down ? mirror(y + k, height) : y) * pitch;
+        __global const real *row = in + (down ? mirror(y + k, height) : y) * pitch;
         int shift = down ? 0 : k, left = MIN(MAX(-shift, 0), width), right = MIN(MAX(width - shift, left), width);
         real tap = taps[radius + k];
         SPAN(x, 0, left) out[x] += tap * row[mirror(x + shift, width)];

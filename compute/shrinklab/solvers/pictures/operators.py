@@ -21,6 +21,11 @@ class Operator:
     blur: float = 2.0
     """The standard deviation of the Gaussian, in pixels."""
 
+    @property
+    def keeps_pixels(self) -> bool:
+        """Whether the measurements are themselves a picture, and not a transform of one."""
+        return self.kind in ("missing-pixels", "blur")
+
     def taps(self) -> NDArray[np.float64]:
         radius = int(4 * self.blur + 0.5)
         taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / self.blur) ** 2)
@@ -28,7 +33,7 @@ class Operator:
 
     def frequencies(self, shape: tuple[int, ...]) -> NDArray[np.float64]:
         """How far each value lies from the constant term; 1 everywhere if the values are pixels."""
-        if self.kind not in ("fourier", "cosines"):
+        if self.keeps_pixels:
             return np.ones(shape)
         down, across = (
             np.fft.fftfreq(side) if self.kind == "fourier" else np.arange(side) / side for side in shape

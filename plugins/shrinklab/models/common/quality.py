@@ -135,12 +135,12 @@ def comparison(
 
 def pictures(versions: dict[str, Array], tab: str = "Signals") -> sdk.Images:
     """Versions of the same stack of pictures, side by side, on the grey scale of the first."""
-    stacks = [np.asarray(stack[:_SHOWN_PICTURES], np.float32) for stack in versions.values()]
+    stacks = [stack[:_SHOWN_PICTURES] for stack in versions.values()]
     count, low, high = len(stacks[0]), float(stacks[0].min()), float(stacks[0].max())
     return sdk.Images(
         "signals",
         ", ".join(versions).capitalize(),
-        np.concatenate(stacks),
+        np.concatenate(stacks, dtype=np.float32),
         labels=tuple(name for name in versions for _ in range(count)),
         columns=count if count > 1 else len(stacks),
         limits=(low, high if high > low else low + 1),

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shrinklab import sdk
 from shrinklab.models.ista.declarations import IstaParams
@@ -73,7 +74,7 @@ def follow(
 
 
 def convergence(
-    history: History, n: int, tol: float, error: tuple[str, np.ndarray] | None
+    history: History, n: int, tol: float, error: tuple[str, NDArray[np.float64]] | None
 ) -> Iterator[sdk.Chart]:
     """`error` is the name of a figure in dB, and its value at each step."""
     caption = f"The first {history.signals:,} of {n:,} signals." if history.signals < n else ""
@@ -101,10 +102,9 @@ def convergence(
         )
 
 
-def outcome(
-    solution: Solution, settings: Settings, lam: float, nonzeros: float, unit: float = 1.0
-) -> Iterator[sdk.Update]:
+def outcome(solution: Solution, settings: Settings, lam: float, unit: float = 1.0) -> Iterator[sdk.Update]:
     gap, steps = float(solution.gaps.max()), int(solution.steps.max())
+    nonzeros = float(solution.nonzeros.mean())
     yield sdk.Metrics(
         {
             "lam": lam,
@@ -122,5 +122,5 @@ def outcome(
         text += f", above the tolerance of {settings.tol:g}{which}"
         yield sdk.Note(f"Not converged. {text}. {cure}, or allow more iterations or a larger tolerance.")
     yield sdk.Verdict(
-        f"{text}, with {nonzeros:,.4g} non-zeros a signal. Add the true signals to score the recovery."
+        f"{text}, with {nonzeros:,.0f} non-zeros a signal. Add the true signals to score the recovery."
     )

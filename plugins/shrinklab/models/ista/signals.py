@@ -100,11 +100,10 @@ def recover_signals(job: sdk.Job[IstaParams]) -> Iterator[sdk.Update]:
     work = lasso.solve(y, lam * weights, settings, start, min(n, _WATCHED), true_codes)
     solution = yield from reporting.follow(job, work, draw)
     codes = solution.codes
-    nonzeros = solution.nonzeros.mean()
-    yield from reporting.outcome(solution, settings, lam, nonzeros)
+    yield from reporting.outcome(solution, settings, lam)
     if n <= _LAM_MAX_SIGNALS:
         yield sdk.Metrics({"lam_max": Exact(matrix, weights, params.positive).largest_useful_factor(y)})
-    if not nonzeros and y.any() and solution.gaps.max() <= settings.tol:
+    if not solution.nonzeros.any() and y.any() and solution.gaps.max() <= settings.tol:
         yield sdk.Note(f"Every coefficient is zero at lambda = {lam:g}. Lower it, or leave it unset.")
     if params.refit:
         yield from _refit(job, Exact(matrix, weights, params.positive), y, codes)
@@ -131,9 +130,8 @@ def _frame(
         weights = choices.given_weights(job, atoms.shape[1])
         return Dictionary(atoms.astype(np.float64)), np.ones(atoms.shape[1]) if weights is None else weights
     if kind == "auto":
-        signals = problem.signals
-        as_posed = "matrix" in job.inputs or "signals" not in job.inputs or signals is None
-        kind = "identity" if as_posed or 2 * np.count_nonzero(signals) <= np.size(signals) else "wavelet"
+        signals = None if "matrix" in job.inputs or "signals" not in job.inputs else problem.signals
+        kind = "identity" if signals is None or 2 * np.count_nonzero(signals) <= signals.size else "wavelet"
     basis = Basis(kind, shape, params.wavelet)
     weights = choices.given_weights(job, math.prod(basis.padded))
     taper = params.taper or choices.TAPER
