@@ -66,7 +66,6 @@ def ecg(user: User) -> None:
         user.vary("Measurements", "32, 48, 64, 96, 128")
         user.form.sweep.keep.setChecked(True)
         run(user)
-        print([(each.params["m"], each.headline) for each in user.stage.item.runs])
     user.click_run(0, tick=True)
     user.click_run(1, tick=True)
     shoot(user.window, "ecg-compare")
@@ -102,12 +101,15 @@ def gap(user: User) -> None:
     user.menu("presets")
     presets = user.dialog(PresetsDialog)
     enter(presets.search, "gap depth")
+    presets.resize(720, 320)
     shoot(presets, "gap-presets")
     click(presets.run)
     user.wait(_PATIENCE)
     shoot(user.window, "gap-sweep")
     user.menu("figures")
-    shoot(user.dialog(ExportDialog), "gap-export")
+    export = user.dialog(ExportDialog)
+    until(lambda: "mm" in export.status.text())
+    shoot(export, "gap-export")
 
 
 def main(names: list[str]) -> None:

@@ -44,10 +44,7 @@ def item_page(title: str, item: Item, model: Model[Any] | None) -> Page:
     changes = wording.changes(model, item)
     if isinstance(item, Sweep):
         causes = tuple(f"Failed: {cause}" for cause in list(dict.fromkeys(item.failures.values()))[:5])
-        tabs = {plot.tab for plot in item.plots}
-        metrics = next((run.metric_info for run in item.points.values()), ())
-        meanings = tuple(f"{metric.title}: {metric.help}" for metric in metrics if metric.title in tabs)
-        return Page(title, _joined(item.headline, changes), item.plots, notes=(*causes, *meanings))
+        return Page(title, _joined(item.headline, changes), _explained(item), notes=causes)
     if item.status == "running":
         return Page(title, changes, item.plots, item.shown_metrics, item.verdict, item.remarks)
     subtitle = _joined(changes, wording.duration(item.seconds), item.device)
@@ -57,7 +54,7 @@ def item_page(title: str, item: Item, model: Model[Any] | None) -> Page:
 
 def point_page(row: Row, sweep: Sweep, index: int, model: Model[Any] | None) -> Page:
     varied = ", ".join(f"{name} = {wording.setting(value)}" for name, value in sweep.varied(index).items())
-    title = f"{varied} in {row.name}"
+    title = _joined(varied, row.name)
     if index not in sweep.points:
         cause = sweep.failures.get(index)
         return Page(title, message=cause or "This point has not run yet.", failed=cause is not None)
@@ -93,6 +90,18 @@ def data_page(data: Dataset, plots: Sequence[Plot]) -> Page:
     subtitle = _joined(wording.description(data), data.origin.source if data.origin else "")
     hint = "Choose a model, check that its form has this data in the right role, and press Run."
     return Page(data.name, subtitle, tuple(plots), verdict=hint, notes=data.notes, message="Drawing…")
+
+
+def _explained(sweep: Sweep) -> tuple[Plot, ...]:
+    """The first plot of each metric's tab says what the metric means."""
+    metrics = next((run.metric_info for run in sweep.points.values()), ())
+    meanings = {metric.title: metric.help for metric in metrics}
+    return tuple(
+        replace(plot, caption=f"{meanings.pop(plot.tab)} {plot.caption}".strip())
+        if plot.tab in meanings
+        else plot
+        for plot in sweep.plots
+    )
 
 
 def _short_names(items: Sequence[tuple[Row, Item]]) -> list[str]:
