@@ -72,7 +72,11 @@ class Batches:
             for share in self._solve_batch():
                 self.fraction = max(self.fraction, (first + share * (self._rows.stop - first)) / n)
                 yield self
-            self._solution, self._log = replace(self._solution, history=self.history()), None
+            if self._log:
+                history = self._log.history(self._records)
+                # The host may have finished some signals, or judged them more exactly.
+                history.gap[-1] = self._solution.gaps[: history.signals].max()
+                self._solution, self._log = replace(self._solution, history=history), None
         return self._solution
 
     def history(self) -> History | None:

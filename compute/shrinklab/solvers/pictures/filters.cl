@@ -20,7 +20,7 @@ INLINE int wrap(int i, int length)
 
 // A line of `length` values, `stride` apart, becomes its low half and its high half.
 // `filters` holds the low-pass taps and then the high-pass ones. `inner` promises that no index wraps.
-INLINE void split_pair(__global real *restrict out, __global const real *restrict in, const real *filters,
+INLINE void split_pair(__global real *out, __global const real *in, const real *filters,
                        int stride, int length, int i, bool inner)
 {
     real low = 0, high = 0;
@@ -35,7 +35,7 @@ INLINE void split_pair(__global real *restrict out, __global const real *restric
     out[(length / 2 + i) * stride] = high;
 }
 
-INLINE void merge_pair(__global real *restrict out, __global const real *restrict in, const real *filters,
+INLINE void merge_pair(__global real *out, __global const real *in, const real *filters,
                        int stride, int length, int i, bool inner)
 {
     real even = 0, odd = 0;

@@ -1,7 +1,7 @@
 """How good a recovery is: its figures, a verdict, and plots of recovered against true signals."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ _LIMIT_DB = 300.0
 _GRADES = ((40, "Excellent"), (20, "Good"), (10, "Rough"), (3, "Poor"))
 _SHOWN_CURVES = 2
 _SHOWN_PICTURES = 8
+_CLOSE_UP = 1000
 
 
 def energy(rows: Array) -> float:
@@ -130,7 +131,12 @@ def comparison(
     versions = {name: stitched(rows, source) for name, rows in versions.items()}
     if shape is not None and len(shape) > 1 and shape[2:] in ((), (3,)) and min(shape[:2]) > 1:
         return [pictures({name: rows.reshape(-1, *shape) for name, rows in versions.items()}, tab)]
-    return [_curves(versions, row, tab) for row in range(min(len(versions["Recovered"]), _SHOWN_CURVES))]
+    count, length = versions["Recovered"].shape
+    charts = [_curves(versions, row, tab) for row in range(min(count, _SHOWN_CURVES))]
+    if count == 1 and length > 4 * _CLOSE_UP:
+        start = _curves({name: rows[:, :_CLOSE_UP] for name, rows in versions.items()}, 0, tab)
+        charts.append(replace(start, id="signal-2", title=f"Its first {_CLOSE_UP:,} samples"))
+    return [*charts]
 
 
 def pictures(versions: dict[str, Array], tab: str = "Signals") -> sdk.Images:

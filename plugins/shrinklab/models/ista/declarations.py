@@ -176,7 +176,7 @@ METRICS = (
     quality.PRDN,
     sdk.Metric(
         "success_rate",
-        "Recovered",
+        "Within 1%",
         f"The share of signals whose own mean-removed error is below {SUCCESS_DB} dB.",
         "%",
     ),

@@ -78,6 +78,8 @@ def convergence(
 ) -> Iterator[sdk.Chart]:
     """`error` is the name of a figure in dB, and its value at each step."""
     caption = f"The first {history.signals:,} of {n:,} signals." if history.signals < n else ""
+    # A logarithmic axis has no place for step 0.
+    long = bool(history.steps[-1] > 400)
     curves = [
         (
             "objective",
@@ -93,8 +95,12 @@ def convergence(
         yield sdk.Chart(
             key,
             title,
-            (sdk.Series("", history.steps, values, "line" if len(values) > 20 else "line+points"),),
-            sdk.Axis("Iteration"),
+            (
+                sdk.Series(
+                    "", history.steps[long:], values[long:], "line" if len(values) > 20 else "line+points"
+                ),
+            ),
+            sdk.Axis("Iteration", log=long),
             axis,
             marks=(sdk.Mark("y", tol, "tolerance"),) if key == "gap" and tol else (),
             tab="Convergence",
