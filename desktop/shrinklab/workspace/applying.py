@@ -24,8 +24,7 @@ def apply_result(
     if model.apply is None:
         raise InputError(f"A run of {model.name} holds no model that can be applied to new rows.")
     _require_arrays(run)
-    role = model.apply.input.role
-    rows = reading.load_inputs([model.apply.input], {role: source}, {role: options} if options else {})[role]
+    rows = reading.load_like(getattr(run, "inputs", {}), model.apply.input, source, options)
     with ExitStack() as scope:
         return model.apply.function(run, rows, Lease(scope, device, model.prefers_cpu))
 

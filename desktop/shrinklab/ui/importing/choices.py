@@ -69,7 +69,8 @@ def guess(document: Document, variable: str, options: ImportOptions, roles: Sequ
         picks = _named_variables(document, variable, [spec for spec in roles if spec is not role])
         labels = next(spec for spec in roles if spec.kind == "labels")
         target = _target(document, variable, insist=labels is not SPARE_LABELS and role is not None)
-        if target and labels.role not in picks and target not in picks.values():
+        is_wanted = labels is not SPARE_LABELS or role is None or role.kind == "signals"
+        if target and is_wanted and labels.role not in picks and target not in picks.values():
             picks[labels.role] = target
         if any(spec.role == "groups" for spec in roles) and (group := _group(table)):
             picks.setdefault("groups", Part(variable, group))

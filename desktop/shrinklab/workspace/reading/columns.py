@@ -1,5 +1,6 @@
 """Turning columns of mixed cells into a Table of numbers and categories."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -162,7 +163,9 @@ def _typed(column: NDArray[Any], options: ImportOptions, decimal: str | None, ca
             return _Column(numbers[codes], fault=fault)
         if any(cells.is_complex(texts[k]) for k in strays[:20]):
             return _Column(numbers[codes], fault="holds complex numbers, and the models need real ones.")
-    labels = _labels(codes, {k: texts[k] for k in present}, counts, options.merge_labels)
+    labels = _labels(
+        codes, {k: re.sub(r"^(-?\d+)\.0+$", r"\1", texts[k]) for k in present}, counts, options.merge_labels
+    )
     if all(cells.is_date(texts[k]) for k in present[:100]):
         return replace(labels, doubt=Doubt("holds dates or times"))
     return labels

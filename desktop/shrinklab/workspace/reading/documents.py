@@ -146,6 +146,11 @@ class Document:
             dataset = select(table, name or self.title(part), choice)
         if self.location is None:
             return dataset
+        if part.column is None and not (table.names or options.columns):
+            # Without names, only these places tell later which columns a model was fitted on.
+            given = {table.find(key) for key in (*options.drop, *options.keep)}
+            unasked = [str(j) for j, doubt in table.doubts.items() if doubt.left_out and j not in given]
+            options = options.but(drop=(*options.drop, *unasked))
         source = self.location + self.title(part).removeprefix(self.name)
         return replace(dataset, origin=Origin(source, options.chosen()))
 

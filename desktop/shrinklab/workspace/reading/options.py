@@ -12,7 +12,7 @@ DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": 
 
 PARSING = (
     "header", "skip_rows", "delimiter", "decimal", "encoding", "missing_values", "categories",
-    "merge_labels", "grey", "resize",
+    "merge_labels", "empty_columns", "grey", "resize",
 )  # fmt: skip
 """The options that say how a file is parsed, as opposed to what is taken from it."""
 
@@ -40,6 +40,11 @@ class ImportOptions(BaseModel):
     )
     merge_labels: bool = param(
         True, "Merge labels", "Labels that differ only in case or spaces are the same label."
+    )
+    empty_columns: bool = param(
+        False,
+        "Count empty columns",
+        "Columns of text files that have neither a name nor a value are counted.",
     )
     columns: tuple[str, ...] = param((), "Only these columns", "Take these columns, in this order.")
     drop: tuple[str, ...] = param((), "Columns to leave out", "Leave these columns out.")

@@ -27,7 +27,7 @@ _SPACE, _NEWLINE = b" \n"
 
 
 def read_grid(text: bytes, layout: Layout, request: Request) -> Grid:
-    parser = _Parser(text, layout, request.name)
+    parser = _Parser(text, layout, request)
     spans = list(_spans(text, layout))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     each = pool.map if len(spans) > 1 else map
@@ -63,8 +63,8 @@ def _spans(text: bytes, layout: Layout) -> Iterator[tuple[int, int]]:
 
 
 class _Parser:
-    def __init__(self, text: bytes, layout: Layout, name: str) -> None:
-        self._text, self._layout, self._name = text, layout, name
+    def __init__(self, text: bytes, layout: Layout, request: Request) -> None:
+        self._text, self._layout, self._name = text, layout, request.name
         self._names = [str(j) for j in range(layout.width)]
         first = next(split_rows(text, layout.delimiter, layout.start), None)
         # Told which columns are numbers, Arrow need not try every other type on them first.
@@ -72,6 +72,10 @@ class _Parser:
         self._types = {
             name: pa.float64() for name, kind in zip(self._names, kinds, strict=False) if kind != "t"
         }
+        # As a category, 01 is not 1.
+        wanted = {key.casefold() for key in request.options.categories}
+        keys = zip(self._names, layout.names or self._names, strict=True) if wanted else ()
+        self._verbatim = {name: pa.string() for name, key in keys if key.strip().casefold() in wanted}
 
     def parse(self, span: tuple[int, int]) -> Grid:
         """Most text is parsed as it is. The rest is tidied, and at worst split row by row."""
@@ -104,7 +108,7 @@ class _Parser:
             csv.ReadOptions(column_names=self._names, block_size=len(data) + 2, use_threads=False),
             csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
             csv.ConvertOptions(
-                column_types=types,
+                column_types=types | self._verbatim,
                 null_values=cells.MISSING,
                 strings_can_be_null=True,
                 decimal_point=self._layout.decimal or ".",
@@ -115,7 +119,7 @@ class _Parser:
         if not len(table):
             return Grid(np.empty(table.shape), {})
         mixed = {}
-        if len(types) < table.num_columns:
+        if self._verbatim or len(types) < table.num_columns:
             columns, gaps = table.columns, pa.nulls(len(table), pa.float64())
             for j, column in enumerate(columns):
                 if column.type not in (pa.float64(), pa.int64()):

@@ -77,7 +77,10 @@ def _parse(text: bytes, sample: Sample, request: Request) -> Table:
     require_memory(_BYTES_A_COLUMN * layout.width, f"Reading the {layout.width:,} columns of {name}")
     grid = read_grid(text, layout, request)
     titles, notes = layout.names or [""] * layout.width, layout.notes
-    kept = [j for j in range(layout.width) if titles[j].strip() or not _is_empty(grid, j)]
+    kept = list(range(layout.width))
+    if not request.options.empty_columns:
+        kept = [j for j in kept if titles[j].strip() or not _is_empty(grid, j)]
+    has_blanks = len(kept) < layout.width
     if not kept or not len(grid.numbers):
         raise InputError(f"{name} has no rows of values.")
     if (
@@ -92,7 +95,11 @@ def _parse(text: bytes, sample: Sample, request: Request) -> Table:
     table = table_from_grid(
         grid.take(kept), names if is_named else None, name, request.options, layout.decimal
     )
-    guesses = {"header": layout.names is not None, "decimal": layout.decimal or "."}
+    guesses = {
+        "header": layout.names is not None,
+        "decimal": layout.decimal or ".",
+        "empty_columns": has_blanks,
+    }
     return replace(table, notes=(*notes, *table.notes), guesses=guesses)
 
 

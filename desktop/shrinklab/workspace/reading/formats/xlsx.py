@@ -77,4 +77,4 @@ def _table(request: Request, title: str) -> Table:
     width = max(map(len, rows))
     text = join_rows((*row, *[None] * (width - len(row))) if row else () for row in rows)
     table = parse_table(with_line_feeds(text), replace(request, options=request.options.but(delimiter=",")))
-    return replace(table, guesses={"header": table.guesses["header"]})
+    return replace(table, guesses={name: table.guesses[name] for name in ("header", "empty_columns")})
