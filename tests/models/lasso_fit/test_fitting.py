@@ -103,7 +103,7 @@ def test_unfinished_points_are_marked_and_never_chosen():
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float16, np.float32, ">i2", bool])
-@pytest.mark.parametrize(("n", "p", "density"), [(400, 5, 1), (30, 300, 1), (60, 200, 0.1)])
+@pytest.mark.parametrize(("n", "p", "density"), [(400, 5, 1), (30, 300, 1), (60, 200, 0.1), (60, 200, 0.02)])
 def test_narrow_types_give_the_same_fit(dtype, n, p, density):
     rng = np.random.default_rng(0)
     x = (rng.integers(-50, 256, (n, p)).clip(0) * (rng.random((n, p)) < density)).astype(dtype)

@@ -2,7 +2,7 @@
 
 from shrinklab.solvers.paths.blas import one_blas_thread
 from shrinklab.solvers.paths.problem import Floats, Lasso, Path, Rows, Subset
-from shrinklab.solvers.paths.solver import PathSolver, warm_up
+from shrinklab.solvers.paths.solver import PathSolver, compacted, warm_up
 from shrinklab.solvers.paths.standardised import Standardised
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "Rows",
     "Standardised",
     "Subset",
+    "compacted",
     "one_blas_thread",
     "warm_up",
 ]

@@ -21,6 +21,7 @@ Report = tuple[float, dict[int, Path]]
 
 _BATCH_BYTES = 32e6
 _LARGEST_GRAM = 1024
+_MOSTLY_ZERO = 0.03
 
 
 class PathSolver:
@@ -85,22 +86,15 @@ class PathSolver:
         return [found[place] for place in range(len(subsets))]
 
     @cached_property
-    def _density(self) -> float:
-        n, p = self.features.shape
-        if not isinstance(self.features, np.ndarray):
-            return float(self.features.nnz / (n * p))
-        return float(np.mean(self.features[:: max(1, n // 64), :: max(1, p // 512)] != 0))
-
-    @cached_property
     def _complete(self) -> bool:
         return not np.isnan(self.features.sum(dtype=np.float64))
 
     def _choose_form(self, rows: int) -> Form:
-        p = self.features.shape[1]
-        tall = p <= min(rows, _LARGEST_GRAM) and self._density > 0.03
+        p, density = self.features.shape[1], _density(self.features)
+        tall = p <= min(rows, _LARGEST_GRAM) and density > _MOSTLY_ZERO
         if tall and self._device.info.float64 and self._complete:
             return "gram"
-        return "sparse" if self._density < 0.2 or not isinstance(self.features, np.ndarray) else "dense"
+        return "sparse" if density < 0.2 or not isinstance(self.features, np.ndarray) else "dense"
 
     def _table(self, form: Form) -> tuple[Buffer | None, ...]:
         if form not in self._tables:
@@ -157,11 +151,26 @@ class PathSolver:
         return Path(lams, columns, table, centres, intercepts, centre, gaps, gaps <= self.lasso.tol)
 
 
+def compacted(features: Any) -> Any:
+    """A dense table that is mostly zeros as CSR, which every pass over it repays; any other as it is."""
+    if isinstance(features, np.ndarray) and _density(features) <= _MOSTLY_ZERO:
+        return sparse.csr_array(features, dtype=np.float64)
+    return features
+
+
 def warm_up(device: Device) -> None:
     """Build the kernel in each form. Some drivers finish a build only at the first launch."""
     forms: tuple[Form, ...] = ("gram", "dense", "sparse")
     for form in forms[not device.info.float64 :]:
         PathSolver(device, np.eye(2), Lasso(), form).paths([Subset(np.arange(2.0))], [0.1])
+
+
+def _density(features: Any) -> float:
+    """The share of entries that are not zero, from a sample if the table is dense."""
+    n, p = features.shape
+    if not isinstance(features, np.ndarray):
+        return float(features.nnz / (n * p))
+    return float(np.mean(features[:: max(1, n // 64), :: max(1, p // 512)] != 0))
 
 
 def _size(subset: Subset) -> int:

@@ -11,7 +11,7 @@ from shrinklab.models.common.tables import Classes, labelled_rows, read_classes
 from shrinklab.models.lasso_fit.applying import Decision
 from shrinklab.models.lasso_fit.params import FitParams
 from shrinklab.sdk import Dataset, InputError, require_memory
-from shrinklab.solvers.paths import Floats, Lasso, Rows, Standardised, Subset
+from shrinklab.solvers.paths import Floats, Lasso, Rows, Standardised, Subset, compacted
 
 _MOST_GUESSED_CLASSES = 10
 # Beyond this many non-zero values, extras that refit the model many times wait to be asked for.
@@ -136,6 +136,7 @@ def read_problem(inputs: Mapping[str, Dataset], params: FitParams) -> tuple[Prob
         kept = {role: replace(inputs[role], values=inputs[role].values[weights > 0]) for role in by_row}
         problem, _ = read_problem({**inputs, **kept}, params)
         return problem, [*notes, f"{np.sum(weights == 0):,} rows have weight zero and were left out."]
+    features = replace(features, values=compacted(features.values))
     require_memory((64 if features.is_sparse else 32) * features.values.size, f"Fitting {features.name}")
     classes = read_classes(target, "target") if _classifies(target, params) else None
     problem = Problem(
