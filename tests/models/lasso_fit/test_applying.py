@@ -53,7 +53,7 @@ def test_new_levels_and_gaps_are_pointed_out(run, table, save):
     with pytest.warns(UserWarning, match="never saw pink in colour"):
         run.apply(save(table.replace("red", "pink")))
     with pytest.warns(UserWarning, match="missing values were filled"):
-        filled = run.apply(save(table.assign(colour=table.colour[1:], a=table.a[1:])))
+        filled = run.apply(save(table[:1].assign(colour=np.nan, a=np.nan)))
     means = (
         run.arrays["coefficients"][1:4] @ (table.iloc[0, 1:4] - table.iloc[:, 1:4].mean()) + table.y.mean()
     )

@@ -45,7 +45,7 @@ def predict(run: Result, rows: Dataset, open_device: Callable[[], Device]) -> Da
     if state["columns"] and rows.columns:
         values = _by_name(rows, state, used, notes).astype(np.float64)
     else:
-        values = _by_position(rows, state, coefficients.shape[1], used).astype(np.float64)
+        values = _by_position(rows, coefficients.shape[1], used).astype(np.float64)
     stored, columns = (
         (values, slice(None)) if isinstance(values, np.ndarray) else (values.data, values.indices)
     )
@@ -63,35 +63,32 @@ def predict(run: Result, rows: Dataset, open_device: Callable[[], Device]) -> Da
     return Dataset(name, np.array(state["class_values"])[codes], heading, notes=tuple(notes))
 
 
-def _by_position(rows: Dataset, state: Any, p: int, used: NDArray[np.intp]) -> Any:
-    """The columns `used` of a table that has the model's columns in order, and perhaps its target."""
+def _by_position(rows: Dataset, p: int, used: NDArray[np.intp]) -> Any:
+    """The columns `used` of a table that has the model's columns in order."""
     if rows.values.shape == (p, 1) and p > 1:
         # A vector is read as one column, but is meant as one row.
         return rows.dense().T[:, used]
-    places = np.arange(rows.p)
-    if rows.p > p and rows.columns and rows.indicators:
-        text = {f"{column}={level}" for column, levels in rows.indicators.items() for level in levels}
-        places = places[[name not in text for name in rows.columns]]
-    elif rows.p == p + 1 and rows.origin and state["target_place"] is not None:
-        places = places[places != state["target_place"]]
-    if len(places) != p:
+    if rows.p != p:
         raise InputError(
             f"{rows.name} has {rows.p:,} columns, but the model was fitted on {p:,}. "
             "Without names in both tables, give the same columns in the same order.",
             "features",
         )
-    return rows.values[:, places[used]]
+    return rows.values[:, used]
 
 
 def _by_name(rows: Dataset, state: Any, used: NDArray[np.intp], notes: list[str]) -> Any:
     names, places = state["columns"], {name: place for place, name in enumerate(rows.columns or ())}
     rebuilt: dict[str, NDArray[np.float64]] = {}
     for column, known in state["indicators"].items():
-        if column in rows.indicators or column in places:
+        if column in rows.indicators:
             indicators = _indicators(rows, places, column, known, notes)
             rebuilt |= {
                 f"{column}={level}": values for level, values in zip(known, indicators.T, strict=True)
             }
+        elif column in places and np.isnan(_columns(rows, [places[column]])).all():
+            # A column with no entry at all is read as numbers.
+            rebuilt |= {f"{column}={level}": np.full(rows.n, np.nan) for level in known}
     if lacking := [name for name in names if name not in places and name not in rebuilt]:
         problem = f"{rows.name} lacks {len(lacking):,} of the model's columns: {_listed(lacking)}."
         raise InputError(" ".join([problem, "Add or rename them.", *rows.notes]), "features")
@@ -107,24 +104,18 @@ def _indicators(
     rows: Dataset, places: dict[str, int], column: str, known: list[str], notes: list[str]
 ) -> NDArray[np.float64]:
     """The 0/1 columns of the `known` levels, though the new table may have fewer or other ones."""
-    if column in rows.indicators:
-        levels = rows.indicators[column]
-        given = replace(
-            rows, values=rows.values[:, [places[f"{column}={level}"] for level in levels]]
-        ).dense()
-        missing = np.isnan(given[:, 0])
-    else:
-        # With no word among its entries, the column was read as numbers.
-        numbers = replace(rows, values=rows.values[:, [places[column]]]).column()
-        missing = np.isnan(numbers)
-        distinct = np.unique(numbers[~missing])
-        levels, given = tuple(f"{number:.15g}" for number in distinct), numbers[:, None] == distinct
+    levels = rows.indicators[column]
+    given = _columns(rows, [places[f"{column}={level}"] for level in levels])
     loose = {level.strip().casefold(): level for level in known}
     meant = [level if level in known else loose.get(level.strip().casefold()) for level in levels]
     if new := [level for level, match in zip(levels, meant, strict=True) if match is None]:
         notes.append(f"Training never saw {_listed(new)} in {column}, so it counts as no known level.")
-    same = np.array([[match == level for level in known] for match in meant], float).reshape(-1, len(known))
-    return np.where(missing[:, None], np.nan, given @ same)
+    # A missing value is NaN in every level's column, and stays so.
+    return given @ np.array([[match == level for level in known] for match in meant], np.float64)
+
+
+def _columns(rows: Dataset, places: list[int]) -> NDArray[np.float64]:
+    return replace(rows, values=rows.values[:, places]).dense()
 
 
 def _range_notes(values: Any, ranges: NDArray[np.float64], used: NDArray[np.intp], names: Any) -> list[str]:

@@ -15,7 +15,7 @@ from shrinklab.models.lasso_fit.params import FitParams
 from shrinklab.models.lasso_fit.problem import Problem, read_problem
 from shrinklab.models.lasso_fit.resampling import STABLE, shuffled_errors, stability
 from shrinklab.models.lasso_fit.selection import Curve
-from shrinklab.models.lasso_fit.validation import PER_DECADE, Study, grid, polished
+from shrinklab.models.lasso_fit.validation import MOST_DECADES, PER_DECADE, Study, grid, polished
 from shrinklab.sdk import Checkpoint, InputError, Job, Metrics, Note, Progress, Update, Verdict
 from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised, one_blas_thread
 from shrinklab.solvers.settings import relay
@@ -223,11 +223,10 @@ class _Experiment:
         if unfinished := int(np.isnan(curve.errors).sum()):
             yield f"{unfinished} lambdas are unfinished in some fold and were not chosen. Raise iterations."
         if point == len(curve.lams) - 1 and point and curve.lams[point]:
-            yield (
-                "The best lambda is the smallest tried, where the fit had all but stopped changing."
-                if self.params.lams is None
-                else "The best lambda is the smallest of those given. Try smaller ones, or leave lams unset."
-            )
+            if self.params.lams is None and point < MOST_DECADES * PER_DECADE:
+                yield "The best lambda is the smallest tried, where the fit had all but stopped changing."
+            else:
+                yield "The best lambda is the smallest of the grid. Give smaller ones as lams."
 
     def _stability(self, fitted: Fitted, lam: float, start: float, end: float) -> Iterator[Update]:
         if self.params.resamples is None and self.params.lams is None and not self.resamples:

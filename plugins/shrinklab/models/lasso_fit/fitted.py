@@ -9,7 +9,7 @@ import numpy as np
 
 from shrinklab.models.lasso_fit.applying import column_ranges
 from shrinklab.models.lasso_fit.problem import Problem
-from shrinklab.sdk import Checkpoint, Dataset, Value
+from shrinklab.sdk import Checkpoint, Value
 from shrinklab.solvers.paths import Floats, Path, Rows
 
 
@@ -78,19 +78,11 @@ class Fitted:
             "columns": features.columns and list(features.columns),
             "indicators": {column: list(levels) for column, levels in features.indicators.items()},
             "target": problem.target_name,
-            "target_place": _target_place(features),
             "classes": classes and list(classes.names),
             "class_values": classes and _numbers(classes.values),
             "positive": classes and problem.decision.positive,
         }
         return Checkpoint(arrays, state)
-
-
-def _target_place(features: Dataset) -> int | None:
-    """Where the one column that was left out of a file with no header stood, if that is so."""
-    dropped = features.origin.options.get("drop", ()) if features.origin and not features.columns else ()
-    place = ",".join(dropped).removeprefix("column ")
-    return int(place) if place.isdecimal() else None
 
 
 def _numbers(values: Floats | None) -> list[float] | None:

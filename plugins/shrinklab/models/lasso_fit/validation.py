@@ -11,7 +11,7 @@ from shrinklab.sdk import require_memory
 from shrinklab.solvers.paths import Floats, Path, PathSolver, Rows, Subset
 
 PER_DECADE = 25
-_MOST_DECADES = 8
+MOST_DECADES = 8
 # A tolerance below this may be out of float64's reach, which is no reason to discard a point.
 _ROUNDING_GAP = 1e-11
 
@@ -91,12 +91,11 @@ class Study:
         curve = self.curve()
         assert curve is not None
         more = grid(lam_max, done, PER_DECADE if small else 7)
-        if not lam_max or done > _MOST_DECADES * PER_DECADE or np.isnan(curve.errors[-3:]).all():
+        if not lam_max or done > MOST_DECADES * PER_DECADE or np.isnan(curve.errors[-3:]).all():
             return more[:0]
         # An error rate can lie flat while the scores still improve.
-        squares = ((self.scores - self.problem.targets.T[:, None]) ** 2).sum(
-            axis=2
-        ).T @ self.problem.row_weights
+        misses = self.scores - self.problem.targets.T[:, None]
+        squares = np.einsum("i,ilo,ilo->l", self.problem.row_weights, misses, misses)
         best = max(curve.minimum, int(np.argmin(np.where(self._finished, squares, np.inf))))
         if done <= 2 * PER_DECADE:
             risen = curve.errors[-1] > curve.errors[curve.minimum] + curve.spreads[curve.minimum]
