@@ -8,7 +8,9 @@ import numpy as np
 def forward(net, measurements):
     y = measurements if net.whitening is None else measurements @ net.whitening
     z = before = np.zeros((len(y), net.widths[0]))
-    for layer, step, threshold, momentum in zip(net.layers, net.steps, net.thresholds, net.momenta, strict=True):
+    for layer, step, threshold, momentum in zip(
+        net.layers, net.steps, net.thresholds, net.momenta, strict=True
+    ):
         r = y - z @ net.blocks[layer.synthesis]
         u = z + step * r @ net.blocks[layer.analysis].T + (momentum * (z - before) if momentum else 0)
         if net.adaptive:
@@ -27,7 +29,9 @@ def loss(trainable, measurements, targets, squared=True):
     if expansion:
         blocks = [np.einsum("rq,qkm->rkm", each, expansion.to_block) for each in expansion.weights]
         decoder = np.einsum("rq,qkp->rkp", expansion.weights[expansion.decoding], expansion.to_decoder)
-        net = replace(net, blocks=[each.reshape(-1, net.m) for each in blocks], decoder=decoder.reshape(-1, net.p))
+        net = replace(
+            net, blocks=[each.reshape(-1, net.m) for each in blocks], decoder=decoder.reshape(-1, net.p)
+        )
         if expansion.constraint == "penalty":
             errors = [np.eye(each.shape[1]) - each.T @ each for each in expansion.weights]
             penalty = expansion.penalty * sum(map(np.linalg.norm, errors))
@@ -68,6 +72,7 @@ def assert_gradient(gradient, trainable, measurements, targets, squared=True):
             if isinstance(part, int) and trainable.expansion and trainable.expansion.constraint == "exact":
                 direction = direction - weights @ direction.T @ weights
             ends = [
-                loss(moved(trainable, part, sign * h * direction), measurements, targets, squared) for sign in (1, -1)
+                loss(moved(trainable, part, sign * h * direction), measurements, targets, squared)
+                for sign in (1, -1)
             ]
             assert abs((ends[0] - ends[1]) / (2 * h) - claim) <= 1e-3 * np.linalg.norm(claimed) + 1e-7, part

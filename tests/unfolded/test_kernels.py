@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from shrinklab.solvers.settings import complete
 from shrinklab.unfolded.decoding import Decoder
 from shrinklab.unfolded.learner import Learner
 from shrinklab.unfolded.network import Expansion, Layer, Network, Trainable
@@ -29,7 +30,7 @@ def check_forward(device, rng, net, n):
         linear=rng.standard_normal((net.m + 1, net.p)),
     )  # fmt: skip
     y = rng.standard_normal((n, net.m))
-    np.testing.assert_allclose(Decoder(device, net)(y), reference.forward(net, y), atol=2e-4)
+    np.testing.assert_allclose(complete(Decoder(device, net).run(y)), reference.forward(net, y), atol=2e-4)
 
 
 def check_gradient(device, rng, trainable, n, squared=True):
@@ -81,7 +82,9 @@ def test_updates_follow_adam_on_the_logarithm_of_the_loss(device):
         learner.differentiate(step - 1)
         slope = learner.gradient().matrices[0] / learner.take_losses()
         mean, square = 0.9 * mean + 0.1 * slope, 0.99 * square + 0.01 * slope**2
-        expected = 0.98 * expected - 0.003 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+        expected = 0.98 * expected - 0.003 * mean / (1 - 0.9**step) / (
+            np.sqrt(square / (1 - 0.99**step)) + 1e-8
+        )
         learner.update(0.01, 0.003, 0.02, 0.02)
     learner.save()
     np.testing.assert_allclose(learner.saved().matrices[0], expected, atol=1e-5)

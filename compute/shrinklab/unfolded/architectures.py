@@ -88,15 +88,34 @@ class Design:
     frame: Frame
     start: str
     """What the weights started from."""
+    cautious: bool = False
+    """The start is a rough guess with many weights to learn, so they decay and large errors count less."""
 
     def atoms(self) -> Array:
         """d x p: what each entry of the last code stands for. Those of an orthogonal dictionary have norm 1."""
-        net, frame, expansion = self.trainable.network, self.frame, self.trainable.expansion
+        net, frame = self.trainable.network, self.frame
         atoms = frame.scale * net.decoder
         if frame.linear is not None:
-            block = net.blocks[expansion.decoding if expansion else net.layers[-1].synthesis]
-            atoms = atoms + block @ np.linalg.solve(frame.whitening, frame.linear[:-1])
+            atoms = atoms + self._last_block @ np.linalg.solve(frame.whitening, frame.linear[:-1])
         return atoms / frame.size
+
+    def with_linear(self, linear: Array) -> "Design":
+        """The same atoms, correcting another linear decoder."""
+        frame, net, expansion = self.frame, self.trainable.network, self.trainable.expansion
+        if frame.linear is None:
+            return self
+        change = np.linalg.solve(frame.whitening, (linear - frame.linear)[:-1]) / frame.scale
+        # A decoder of zeros stands for no atoms, and stays as it is.
+        net = replace(net, decoder=net.decoder - net.decoder.any() * self._last_block @ change)
+        if expansion:
+            expansion = replace(expansion, to_decoder=expansion.to_decoder - expansion.to_block @ change)
+        trainable = replace(self.trainable, network=net, expansion=expansion)
+        return replace(self, trainable=trainable, frame=replace(frame, linear=linear))
+
+    @property
+    def _last_block(self) -> Array:
+        net, expansion = self.trainable.network, self.trainable.expansion
+        return net.blocks[expansion.decoding if expansion else net.layers[-1].synthesis]
 
 
 def dictionaries(plan: Blueprint, task: Task, frame: Frame, start: Start) -> Design:
@@ -163,7 +182,7 @@ def oblique(plan: Blueprint, task: Task, start: Start) -> Design:
         y.T @ task.data.targets
     ).T / len(y)
     trainable = _trainable(plan, task, start, (analysis, synthesis), [Layer(1, 0)] * plan.depth, decoder)
-    return Design("oblique", replace(trainable, blocks=2, decoder=True), frame, start.name)
+    return Design("oblique", replace(trainable, blocks=2, decoder=True), frame, start.name, start.whitened)
 
 
 def features(plan: Blueprint, task: Task, rng: np.random.Generator) -> Design:

@@ -9,6 +9,7 @@ from shrinklab.unfolded.network import Array
 # Relative to the largest variance. The smallest keeps the decoder accurate in float32.
 _RIDGES = np.append(np.logspace(-12, 1, 14), 1e6)
 _LEFT_OUT = 256
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,9 @@ def linear_decoder(measurements: Array, signals: Array, matrix: Array | None = N
     n = len(signals)
     means = measurements.mean(axis=0, dtype=float), signals.mean(axis=0, dtype=float)
     y = measurements - means[0]
-    covariance, cross = y.T @ y, y.T @ signals
+    covariance, cross = y.T @ y, y.T @ signals - np.outer(y.sum(axis=0), means[1])
+    # Variation below the rounding of float32 is noise to the device that will apply the decoder.
+    covariance += _ROUNDING * n * np.diag(means[0] ** 2)
     some = slice(None, None, -(-n // _LEFT_OUT))
     y, x = y[some], signals[some] - means[1]
     fits = [_ridge(covariance, cross, y, x, n)]

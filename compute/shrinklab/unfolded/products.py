@@ -11,7 +11,7 @@ from shrinklab.unfolded.network import Array, Expansion
 
 @dataclass(frozen=True)
 class Product:
-    """out = base + scale left right, or left' right if `transposed`. With no `right` it copies `base`."""
+    """out = base + scale left right, or left' right if `transposed`. No `right` is the identity."""
 
     out: Place
     left: Place
@@ -43,6 +43,9 @@ def expansion_stages(arena: Arena, expansion: Expansion, mirror: int) -> Stages:
     """What surrounds Adam's step, with the gradient `mirror` floats after the weights."""
     to_block, from_block = _add_basis(arena, expansion.to_block)
     to_decoder, from_decoder = _add_basis(arena, expansion.to_decoder)
+    # Often the decoder is just a multiple of the dictionary.
+    factor = float(expansion.to_decoder[0, 0, 0])
+    plain = np.array_equal(expansion.to_decoder, factor * np.eye(len(expansion.to_decoder))[:, None])
     expand, collect = [], []
     for j, weights in enumerate(arena.weights):
         gradient = weights.shifted(mirror)
@@ -51,8 +54,9 @@ def expansion_stages(arena: Arena, expansion: Expansion, mirror: int) -> Stages:
         collect.append(Product(gradient, block.shifted(mirror), from_block))
         if j == expansion.decoding:
             decoder = Place(arena.decoder.start, weights.rows, to_decoder.width)
-            expand.append(Product(decoder, weights, to_decoder))
-            collect.append(Product(gradient, decoder.shifted(mirror), from_decoder, gradient))
+            forth, back, scale = (None, None, factor) if plain else (to_decoder, from_decoder, 1.0)
+            expand.append(Product(decoder, weights, forth, scale=scale))
+            collect.append(Product(gradient, decoder.shifted(mirror), back, gradient, scale))
     if expansion.constraint == "none":
         return Stages([collect], [expand])
 
@@ -71,7 +75,7 @@ def expansion_stages(arena: Arena, expansion: Expansion, mirror: int) -> Stages:
     crossed = [Product(square, g, w, transposed=True) for w, g, square in each]
     tangent = [Product(g, w, square, g, -1.0) for w, g, square in each]
     factors = [Product(square, w, w, three_halves, -0.5, transposed=True) for w, _, square in each]
-    retract = [step for w, g, square in each for step in (Product(g, w, square), Product(w, w, None, g))]
+    retract = [step for w, g, square in each for step in (Product(g, w, square), Product(w, g, None))]
     return Stages([collect, crossed, tangent], [factors, retract + expand])
 
 

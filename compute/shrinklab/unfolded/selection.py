@@ -12,7 +12,7 @@ from shrinklab.unfolded.architectures import Blueprint, Design
 from shrinklab.unfolded.decoding import Decoder
 from shrinklab.unfolded.frames import Task, root_mean_square
 from shrinklab.unfolded.linear import predict
-from shrinklab.unfolded.network import Examples, Trainable
+from shrinklab.unfolded.network import Examples
 from shrinklab.unfolded.starts import Start
 from shrinklab.unfolded.training import Rates, Schedule, Training, mean_loss
 from shrinklab.unfolded.waiting import Work, aside
@@ -35,13 +35,14 @@ class Candidate:
 
 
 def schedule_for(
-    trainable: Trainable,
+    design: Design,
     n: int,
     epochs: int | None = None,
     batch: int | None = None,
     rate: float | None = None,
 ) -> Schedule:
     """Fills in what is not given. `rate` is Adam's, for the scalars and for weights whose rows have norm 1."""
+    trainable = design.trainable
     net, expansion = trainable.network, trainable.expansion
     batch = min(batch or (128 if n >= 4000 else 64 if n >= 500 else 32), n)
     work = batch * (4 * sum(net.widths) * net.m + 3 * net.decoder.size)
@@ -63,7 +64,9 @@ def schedule_for(
         # A step changes the output the more, the more entries move together.
         move = 0.08 * min(1.0, 128 / len(weights)) ** 0.75 * (1.0 if trainable.decoder else 0.03)
         rates = Rates(0.02, move * root_mean_square(weights), move / math.sqrt(len(net.decoder)))
-    return Schedule(usual if epochs is None else epochs, batch, rates, may_stop=epochs is None)
+    if design.cautious:
+        rates = replace(rates, decay=0.012 / math.sqrt(max(n / batch, 10)))
+    return Schedule(usual if epochs is None else epochs, batch, rates, not design.cautious, epochs is None)
 
 
 class Selection:
@@ -136,7 +139,7 @@ class Selection:
         if plan.start == "auto" and not self._settled:
             start = yield from starts.independent(task, self._rng)
             wide = replace(
-                plan, atoms=plan.atoms or max(len(start.weights), min(2 * len(start.weights), 256))
+                plan, atoms=plan.atoms or max(len(start.weights), min(4 * len(start.weights), 256))
             )
             yield from self._add(architectures.oblique, plan, task, (yield from self._sized(wide, start)))
         if plan.start == "random" or not (task.has_matrix or self._settled):
@@ -187,7 +190,7 @@ class Selection:
     def _trial(self, design: Design, stop_requested: Callable[[], bool]) -> Work[Candidate]:
         """A short training, whose weights are thrown away."""
         data = self._task.data
-        full = schedule_for(design.trainable, len(data))
+        full = schedule_for(design, len(data))
         epochs = _TRIAL_SHARE * full.epochs
         some = data.spread(math.ceil(min(epochs, 1) * len(data)))
         examples = yield from aside(design.frame.examples, some)
@@ -199,4 +202,6 @@ class Selection:
                 yield
                 if stop_requested():
                     break
-        return Candidate(design, training.best_loss * design.frame.scale**2, True)
+            best = yield from aside(training.best().settled)
+            outputs = yield from Decoder(self._device, best.network).run(validation.measurements)
+        return Candidate(design, mean_loss(outputs, validation.targets, True) * design.frame.scale**2, True)

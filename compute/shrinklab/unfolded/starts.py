@@ -1,7 +1,7 @@
 """Dictionaries to start training from. Atoms are rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Start:
     name: str
     weights: Array
     axes: Array
+    whitened: bool = False
+    """The axes are the signals' principal components, not their samples."""
 
     @property
     def atoms(self) -> Array:
@@ -62,7 +64,7 @@ def independent(task: Task, rng: np.random.Generator) -> Work[Start]:
     count = min(int(np.sum(sizes > 1e-5 * sizes[0])), max(_MOST_COMPONENTS, task.data.measurements.shape[1]))
     sizes, directions = sizes[:count], directions[:count]
     weights = yield from _sparsest_rotation(_unit_rows(signals @ directions.T / sizes), rng)
-    return Start("the signals' independent components", weights, sizes[:, None] * directions)
+    return Start("the signals' independent components", weights, sizes[:, None] * directions, True)
 
 
 def _sparsest_rotation(signals: Array, rng: np.random.Generator) -> Work[Array]:
@@ -90,12 +92,12 @@ def resized(start: Start, count: int, task: Task, rng: np.random.Generator) -> S
     signals = task.sample.targets
     if count < have:
         use = np.sum(start.coefficients(signals) ** 2, axis=0)
-        return Start(start.name, start.weights[np.sort(np.argsort(-use)[:count])], start.axes)
+        return replace(start, weights=start.weights[np.sort(np.argsort(-use)[:count])])
     chosen = Start("", np.eye(q), start.axes).coefficients(
         signals[rng.integers(len(signals), size=count - have)]
     )
     extra = _unit_rows(_unit_rows(chosen) + 0.3 * rng.standard_normal(chosen.shape) / np.sqrt(q))
-    return Start(start.name, np.vstack([start.weights, 0.5 * extra]), start.axes)
+    return replace(start, weights=np.vstack([start.weights, 0.5 * extra]))
 
 
 def non_zeros(coefficients: Array) -> float:

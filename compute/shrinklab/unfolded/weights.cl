@@ -1,6 +1,7 @@
 // The kernels that change the weights. All matrices lie in one arena and are named by their places in it.
 
 // out = base + scale * left * right, with `left` transposed if `step` is not 1; a negative `base` is zero.
+// With a `count` of 0, `right` is the identity.
 typedef struct {
     int out, base, rows, width, left, row_step, step, count, right;
     float scale;
@@ -13,10 +14,13 @@ KERNEL void multiply(global float *arena, const global int *table, int count) {
     for (int k = 0; k < count; k++) {
         const Product job = ((const global Product *)table)[k];
         const int at = row * job.width;
-        if (GPU_LAYOUT || row < job.rows)
-            sparse_product(arena + job.out + at, job.base < 0 ? 0 : arena + job.base + at, job.width,
-                           row < job.rows ? job.width : 0, job.scale, arena + job.left + row * job.row_step,
-                           job.row_step, job.step, job.count, arena + job.right, job.width, shared);
+        const int width = row < job.rows ? job.width : 0;
+        global float *out = arena + job.out + at, *base = job.base < 0 ? 0 : arena + job.base + at;
+        global float *left = arena + job.left + row * job.row_step;
+        EACH(j, job.count ? 0 : TILE * width / LANES)
+            VECTORS(out)[j] = (base ? VECTORS(base)[j] : ZERO) + job.scale * VECTORS(left)[j];
+        sparse_product(out, base, job.width, job.count ? width : 0, job.scale, left, job.row_step, job.step,
+                       width ? job.count : 0, arena + job.right, job.width, shared);
     }
 }
 

@@ -1,19 +1,17 @@
 """Training, validation and test examples, from the inputs or from the seed."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shrinklab import sdk
 from shrinklab.models.common import problems
+from shrinklab.models.common.lista import pieces
 from shrinklab.models.common.lista.declarations import ListaParams
 from shrinklab.unfolded.network import Array, Examples
 
 _VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 2000
 _FEWEST = 3
-# Pieces that a recording or picture is cut into afresh for training, and numbers in them.
-_PIECES, _PIECE_NUMBERS = 30_000, 12e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class Data:
     notes: tuple[str, ...]
 
 
-def prepare(job: sdk.Job[ListaParams]) -> Data:
+def prepare(job: sdk.Job[ListaParams], may_mirror: bool) -> Data:
     params, source = job.params, job.inputs.get("signals")
     matrix, given, dictionary, notes = _pose(job)
     if not given.targets.any() or not given.measurements.any():
@@ -62,16 +60,24 @@ def prepare(job: sdk.Job[ListaParams]) -> Data:
     notes.append(
         f"{len(rows):,} signals train the network, {len(held):,} choose it and {len(test):,} test it."
     )
-    if table.cut and matrix is not None and "measurements" not in job.inputs:
-        pieces = _more_pieces(table.cut, given.targets, rows, rng)
-        training = Examples(problems.measure(pieces, matrix, params.snr_db, params.seed, 2), pieces)
-        notes.append(f"The training part is cut afresh into {len(pieces):,} overlapping pieces.")
+    shape, validation, more = table.item_shape or (table.p,), given.take(held), None
+    if source and matrix is not None and "measurements" not in job.inputs:
+        if table.cut:
+            more = pieces.shifted(table.cut, given.targets, rows)
+            notes.append(f"The training part is cut afresh into {len(more):,} overlapping pieces.")
+        signals = training.targets if more is None else more
+        if may_mirror and (patches := pieces.mirrored(signals, shape, matrix, validation, rng)) is not None:
+            more = patches
+            notes.append(
+                f"The signals behave like patches of a picture, so {len(more):,} mirrored ones train it."
+            )
+        if more is not None:
+            training = Examples(problems.measure(more, matrix, params.snr_db, params.seed, 2), more)
     cuts = [(test, job.inputs.get("test_signals")), (given, table)]
     whole = next(((examples, each) for examples, each in cuts if each and each.cut), None)
-    shape = table.item_shape or (table.p,)
     return Data(
-        training, given.take(held), test, matrix, shape, test_rows, whole, source is None, dictionary,
-        table.cut is None, tuple(notes),
+        training, validation, test, matrix, shape, test_rows, whole, source is None, dictionary,
+        table.cut is None and more is None, tuple(notes),
     )  # fmt: skip
 
 
@@ -131,26 +137,3 @@ def _separate_test(
             "Without a matrix, the test signals need their measurements too.", "test_measurements"
         )
     return Examples(problems.measure(truth, matrix, params.snr_db, params.seed, 1), truth)
-
-
-def _more_pieces(cut: sdk.Cut, pieces: Array, rows: Array, rng: np.random.Generator) -> Array:
-    """Pieces at many more offsets that lie wholly within the pieces `rows`; patches are also mirrored."""
-    most = min(_PIECES, _PIECE_NUMBERS / pieces.shape[1])
-    finer = (replace(cut, stride=(stride,) * len(cut.size)) for stride in range(1, min(cut.stride)))
-    fine = next((each for each in finer if each.count <= most), cut)
-    chosen = np.zeros(pieces.shape, np.float32)
-    chosen[rows] = 1
-    inside = fine.pieces(cut.stitch(chosen) > 0).all(axis=1)
-    more = fine.pieces(cut.stitch(pieces))[inside] if inside.sum() > len(rows) else pieces[rows]
-    if len(cut.size) == 2:
-        more = np.tile(more, (int(np.clip(most // len(more), 1, 8)), 1))
-        patches = more.reshape(-1, *cut.piece_shape)
-        turned = [
-            np.flip(patches, 1),
-            np.flip(patches, 2),
-            *[patches.swapaxes(1, 2)] * (len(set(cut.size)) == 1),
-        ]
-        for view in turned:
-            some = rng.random(len(more)) < 0.5
-            patches[some] = view[some]
-    return more.reshape(-1, math.prod(cut.piece_shape))

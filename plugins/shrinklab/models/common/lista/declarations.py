@@ -76,8 +76,12 @@ class ListaParams(ProblemParams):
         unset="if steps are learned",
         advanced=True,
     )
-    loss: Literal["squared", "unsquared"] = sdk.param(
-        "squared", "Loss", "Train on each signal's squared error, or on the norm of its error.", advanced=True
+    loss: Literal["auto", "squared", "unsquared"] = sdk.param(
+        "auto",
+        "Loss",
+        "Train on each signal's squared error, or on the norm of its error. auto squares it, unless a few hard "
+        "signals would dominate, as in pictures.",
+        advanced=True,
     )
     batch_size: int | None = sdk.param(
         None, "Batch size", "Signals in each step of Adam.", ge=1, le=65_536, advanced=True
@@ -126,23 +130,23 @@ METRICS = (
         "linear_nmse_db", "Linear decoder", "The best linear decoder's NMSE on the same signals.", "dB"
     ),
     sdk.Metric(
-        "ista_nmse_db",
-        "ISTA",
-        "The NMSE of as many steps of ISTA as there are layers, at its best λ, on some of the test signals.",
-        "dB",
-    ),
-    quality.SNR,
-    sdk.Metric("generalization_gap", "Generalization gap", "The test loss less the training loss."),
-    sdk.Metric("bound", "Bound on the gap", "From the thesis, at 95%. Absent where no theorem applies."),
-    sdk.Metric("architecture", "Architecture", "The network that was trained."),
-    sdk.Metric(
-        "atoms_found", "Atoms found", "True atoms that a learned one matches with a cosine over 0.99."
-    ),
-    sdk.Metric(
         "gain_over_bases_db",
         "Gain over fixed bases",
         "How far the error lies below the LASSO's in the best fixed basis, on some of the test signals.",
         "dB",
+    ),
+    sdk.Metric(
+        "ista_nmse_db",
+        "ISTA, same steps",
+        "The NMSE of as many steps of ISTA as there are layers, at its best λ, on some of the test signals.",
+        "dB",
+    ),
+    quality.SNR,
+    sdk.Metric("generalization_gap", "Generalization gap", "The test loss less the training loss, in the signals' units."),
+    sdk.Metric("bound", "Bound on the gap", "From the thesis, at 95%. Absent where no theorem applies."),
+    sdk.Metric("architecture", "Architecture", "The network that was trained."),
+    sdk.Metric(
+        "atoms_found", "Atoms found", "True atoms that a learned one matches with a cosine over 0.99."
     ),
     quality.PRDN,
     sdk.Metric("train_loss", "Training loss", _LOSS.format("training")),

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import fields, replace
 
 import numpy as np
@@ -14,9 +15,10 @@ from shrinklab.models.common.lista.data import Data, prepare
 from shrinklab.models.common.lista.declarations import ListaParams
 from shrinklab.models.common.lista.findings import Findings, Stage, busy
 from shrinklab.models.common.problems import ProblemParams
+from shrinklab.solvers.paths.blas import one_blas_thread
 from shrinklab.unfolded.architectures import Blueprint, Design
 from shrinklab.unfolded.frames import Task
-from shrinklab.unfolded.linear import predict
+from shrinklab.unfolded.linear import linear_decoder, predict
 from shrinklab.unfolded.network import Array, Examples
 from shrinklab.unfolded.selection import Selection, schedule_for
 from shrinklab.unfolded.training import Epoch, Training, mean_loss
@@ -26,6 +28,8 @@ from shrinklab.unfolded.waiting import aside
 _PROBLEM = (*ProblemParams.model_fields, "n_test", "test_share")
 _WITHOUT_MATRIX = ("auto", "free", "oblique")
 _CHECKPOINT_SECONDS = 5.0
+# Up to this length of a signal, the host's products are too small to gain from threads.
+_SMALL = 1024
 # Outside this range, squares of the data leave the range of float32.
 _SIZES = (1e-15, 1e15)
 
@@ -35,12 +39,20 @@ class Experiment:
         self._earlier = job.runs.get("resume")
         self._job = _continuing(job, self._earlier) if self._earlier else job
         self._params = self._job.params
+        self._plan = self._blueprint()
+        self._epochs = 0
 
     def run(self) -> Iterator[sdk.Update]:
         job = self._job
-        data = yield from busy(aside(prepare, job), 0.0, "Preparing the signals")
+        data = yield from busy(
+            aside(prepare, job, self._plan.architecture in ("auto", "oblique")), 0.0, "Preparing the signals"
+        )
+        with one_blas_thread() if math.prod(data.shape) <= _SMALL else nullcontext():
+            yield from self._learn(data)
+
+    def _learn(self, data: Data) -> Iterator[sdk.Update]:
+        job, plan = self._job, self._plan
         yield from map(sdk.Note, data.notes)
-        plan = self._blueprint()
         self._check(plan, data)
         task = yield from busy(
             aside(Task, data.training, data.matrix, data.shape), 0.01, "Fitting the linear decoder"
@@ -53,12 +65,19 @@ class Experiment:
             )
         else:
             design = yield from self._select(plan, task, data)
-        yield sdk.Metrics({"architecture": design.architecture})
+        linear = yield from busy(aside(_best_linear_decoder, data), 0.05, "Fitting the linear decoder")
+        if not self._earlier:
+            design = design.with_linear(linear)
+        # A network that corrects a linear decoder must beat that one. Any other meets one that has not seen the
+        # validation examples either.
+        rival = task.linear if design.frame.linear is None else design.frame.linear
+        
         kept = {"matrix": data.matrix, "test_rows": data.test_rows}
         yield sdk.Checkpoint({name: values for name, values in kept.items() if values is not None})
-        design = yield from self._train(design, data, task.linear)
+        design = yield from self._train(design, data, rival)
         may_set_aside = design.frame.linear is not None or plan.architecture == "auto"
-        yield from Findings(job, data, design, task.linear).report(may_set_aside)
+        yield from Findings(job, data, design, linear).report(rival if may_set_aside else None)
+        yield sdk.Metrics({"architecture": design.architecture, "epochs": self._epochs})
 
     def _blueprint(self) -> Blueprint:
         params = self._params
@@ -124,10 +143,11 @@ class Experiment:
 
     def _train(self, design: Design, data: Data, linear: Array) -> Stage[Design]:
         job, params, frame = self._job, self._params, design.frame
-        squared = params.loss == "squared"
+
         schedule = schedule_for(
-            design.trainable, len(data.training), params.epochs, params.batch_size, params.learning_rate
+            design, len(data.training), params.epochs, params.batch_size, params.learning_rate
         )
+        squared = schedule.squared if params.loss == "auto" else params.loss == "squared"
         examples = yield from busy(aside(frame.examples, data.training), 0.05, "Starting")
         validation = yield from busy(aside(frame.examples, data.validation), 0.05, "Starting")
         training = Training(
@@ -164,7 +184,7 @@ class Experiment:
             if stopped := job.stop_requested():
                 training.judge()
                 break
-        yield sdk.Metrics({"epochs": epochs})
+        self._epochs = epochs
         if setbacks:
             times = "once" if len(setbacks) == 1 else f"{len(setbacks)} times"
             yield sdk.Note(
@@ -188,6 +208,12 @@ class Experiment:
             yield from busy(aside(storage.checkpoint, design, state), fraction, "Keeping the best network")
         )
         return design
+
+
+def _best_linear_decoder(data: Data) -> Array:
+    parts = data.training, data.validation
+    measurements = np.concatenate([each.measurements for each in parts])
+    return linear_decoder(measurements, np.concatenate([each.targets for each in parts]), data.matrix)
 
 
 def _continuing(job: sdk.Job[ListaParams], earlier: sdk.Result) -> sdk.Job[ListaParams]:

@@ -16,7 +16,7 @@ from shrinklab.solvers.settings import relay
 from shrinklab.unfolded.architectures import Design
 from shrinklab.unfolded.bounds import row_norms
 from shrinklab.unfolded.decoding import Decoder
-from shrinklab.unfolded.linear import linear_decoder, predict
+from shrinklab.unfolded.linear import predict
 from shrinklab.unfolded.network import Array, Examples
 from shrinklab.unfolded.training import squared_errors
 from shrinklab.unfolded.waiting import Work, aside
@@ -33,17 +33,17 @@ def busy(work: Work[T], fraction: float, text: str) -> Stage[T]:
 
 
 class Findings:
-    """`linear` is the linear decoder of the training examples alone, which the validation examples can judge."""
+    """`linear` is the best linear decoder."""
 
     def __init__(self, job: sdk.Job[ListaParams], data: Data, design: Design, linear: Array) -> None:
         self._job, self._data, self._design, self._linear = job, data, design, linear
         self._decoder = Decoder(job.device, storage.deployed(design, None))
         self._set_aside = False
 
-    def report(self, may_set_aside: bool) -> Iterator[sdk.Update]:
-        job, data = self._job, self._data
-        best_linear = yield from self._testing(aside(self._refit_linear))
-        if may_set_aside and not (yield from self._testing(self._beats_linear())):
+    def report(self, rival: Array | None) -> Iterator[sdk.Update]:
+        """Unless the network beats the linear decoder `rival`, the best linear decoder takes its place."""
+        job, data, best_linear = self._job, self._data, self._linear
+        if rival is not None and not (yield from self._testing(self._beats(rival))):
             self._set_aside = True
             self._decoder = Decoder(job.device, storage.deployed(self._design, best_linear))
             yield sdk.Checkpoint({"linear_only": best_linear})
@@ -80,7 +80,7 @@ class Findings:
         errors = yield from self._testing(aside(squared_errors, recovered, data.test.targets))
         yield from plots.extremes(recovered, data.test.targets, errors, data.shape)
         few = rivals.compared_signals(data)
-        if against := (yield from self._compare(few, best_linear)):
+        if against := (yield from self._compare(few)):
             yield sdk.Verdict(f"{verdict}, {against}")
         expansion = self._design.trainable.expansion
         orthogonal = expansion is not None and expansion.constraint != "none"
@@ -93,21 +93,12 @@ class Findings:
     def _testing(self, work: Work[T]) -> Stage[T]:
         return busy(work, 0.96, "Testing")
 
-    def _refit_linear(self) -> Array:
-        parts = self._data.training, self._data.validation
-        measurements = np.concatenate([each.measurements for each in parts])
-        return linear_decoder(
-            measurements, np.concatenate([each.targets for each in parts]), self._data.matrix
-        )
-
-    def _beats_linear(self) -> Work[bool]:
-        """By more than chance, and by more than the linear decoder gains from the validation examples."""
+    def _beats(self, linear: Array) -> Work[bool]:
+        """On the validation examples, by more than chance."""
         held = self._data.validation
         ours = squared_errors((yield from self._decoder.run(held.measurements)), held.targets)
-        theirs = squared_errors(predict(self._linear, held.measurements), held.targets)
-        n, m = self._data.training.measurements.shape
-        excess = [1 + m / max(count - m, count / 4) for count in (n + len(held), n)]
-        gains = theirs * excess[0] / excess[1] - ours
+        theirs = squared_errors(predict(linear, held.measurements), held.targets)
+        gains = theirs - ours
         if len(held) == 1:
             return bool(gains[0] > 0.9 * theirs[0])
         # A few large signals can swamp the spread, so a fourfold gain counts in any case.
@@ -128,7 +119,7 @@ class Findings:
         ):
             yield replace(plot, caption=caption)
 
-    def _compare(self, few: Examples, best_linear: Array) -> Stage[str]:
+    def _compare(self, few: Examples) -> Stage[str]:
         """Yields the plots of the layers and the rivals; returns the end of the verdict."""
         net, matrix = self._design.trainable.network, self._data.matrix
         depth = len(net.layers)
@@ -143,7 +134,7 @@ class Findings:
             outputs = yield from self._testing(self._decoder.run(few.measurements, int(count), active))
             errors[index] = squared_errors(outputs, few.targets).sum() if count >= first_narrow else math.nan
             non_zeros[index] = active.mean()
-        reference = quality.assess(predict(best_linear, few.measurements), few.targets)
+        reference = quality.assess(predict(self._linear, few.measurements), few.targets)
         table = {"Network": errors[-1], "Best linear decoder": reference.error}
         found, text = None, ""
         if matrix is not None and not self._job.stop_requested():
@@ -161,7 +152,8 @@ class Findings:
             text = f"and {_against(gain)} the LASSO in {found.basis}. In steps, one pass is worth {' and '.join(texts)}."
         yield plots.by_layer(depths, errors, reference.error, found, reference.energy)
         yield plots.ranking(table, reference, len(few))
-        yield plots.sharing(self._design)
+        if len(net.blocks) > 1 or self._design.trainable.expansion is None:
+            yield plots.sharing(self._design)
         yield from plots.scalars(net, non_zeros, depths)
         return text
 

@@ -86,7 +86,7 @@ class Guarantees:
             doubt = (
                 ""
                 if self.independent
-                else " That takes the test pieces as independent, which they are not quite."
+                else " That takes the test signals as independent, which pieces of one whole are not."
             )
             texts.append(
                 f"The test signals certify, with 95% confidence, a true loss below {self.certificate:.3g} "
@@ -162,7 +162,11 @@ def _general_obstacle(net: Network, data: Data, set_aside: bool) -> str:
     }
     if used := [name for name, present in features.items() if present]:
         return f"its model has none of these: {', '.join(used)}"
-    return "" if data.independent else "pieces of one recording or picture are not independent samples"
+    return (
+        ""
+        if data.independent
+        else "the training signals are pieces or copies of each other, so they are not independent"
+    )
 
 
 def _fixed_obstacle(design: Design) -> str:
@@ -223,12 +227,12 @@ def _scalings(found: Guarantees) -> list[sdk.Plot]:
         x = np.unique(np.append(np.geomspace(*ends, 30), here).round())
         curve = np.array([found.bound(theorem, vary(int(value))) for value in x])
         series = (
-            sdk.Series(theorem, x, curve),
+            sdk.Series(f"Bound ({theorem})", x, curve),
             sdk.Series("Measured |gap|", np.array([here]), np.array([abs(found.gap)]), "points"),
         )
         return sdk.Chart(
             f"bound-{name}", f"Gap against {label.lower()}", series, sdk.Axis(label, log=name == "n"),
-            sdk.Axis("Generalization gap", log=True), marks=(sdk.Mark("y", found.largest_loss, "largest loss"),),
+            sdk.Axis("Generalization gap", log=True), marks=(sdk.Mark("y", found.largest_loss, "Largest loss"),),
             tab="Bound", caption=f"Sweep {name} to measure the gap along the curve.",
         )  # fmt: skip
 

@@ -21,7 +21,7 @@ def training(linear_db: float) -> sdk.Chart:
         tuple(sdk.Series(name, np.empty(0), np.empty(0)) for name in (TRAINING, VALIDATION)),
         sdk.Axis("Epoch"),
         sdk.Axis("Error (dB)"),
-        marks=(sdk.Mark("y", linear_db, "linear decoder"),),
+        marks=(sdk.Mark("y", linear_db, "Linear decoder"),),
         tab="Training",
         caption="The network with the lowest validation error is kept. The test signals play no part.",
     )
@@ -86,7 +86,7 @@ def by_layer(
         caption += f" ISTA and FISTA work in {rivals.basis}, with the best λ for each number of steps."
     return sdk.Chart(
         "by-layer", "Error by layer", tuple(series), sdk.Axis("Layers or steps", log=True), sdk.Axis("NMSE (dB)"),
-        marks=(sdk.Mark("y", quality.decibels(linear, reference), "linear decoder"),), tab="Comparison",
+        marks=(sdk.Mark("y", quality.decibels(linear, reference), "Linear decoder"),), tab="Comparison",
         caption=caption,
     )  # fmt: skip
 
@@ -99,7 +99,7 @@ def ranking(errors: dict[str, float], reference: quality.Quality, count: int) ->
         "SNR (dB)": -np.round(scores, 2),
     }
     caption = f"On the same {count:,} test signals. The SNR leaves out each signal's mean."
-    return sdk.Table("ranking", "Decoders compared", columns, tab="Comparison", caption=caption)
+    return sdk.Table("ranking", "Decoders compared", columns, tab="Ranking", caption=caption)
 
 
 def _as_pictures(rows: Array, shape: tuple[int, ...]) -> Array | None:
@@ -135,7 +135,7 @@ def dictionary(atoms: Array, signals: Array, shape: tuple[int, ...], orthogonal:
     places = np.arange(1, len(some) + 1)
     gram = sdk.HeatMap(
         "gram", "Orthogonality, Φ'Φ", some @ some.T, places, places, sdk.Axis("Atom"), sdk.Axis("Atom"),
-        sdk.Axis("Inner product"), tab="Dictionary", caption="For an orthogonal dictionary this is the identity.",
+        sdk.Axis("Inner product", limits=(-1, 1)), tab="Dictionary", caption="For an orthogonal dictionary this is the identity.",
     )  # fmt: skip
     return [view, gram]
 

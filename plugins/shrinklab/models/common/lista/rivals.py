@@ -63,7 +63,7 @@ def compare(device: sdk.Device, data: Data, matrix: Array, few: Examples, depth:
         pulls = (few.measurements - matrix @ mean) @ measured
         lams = [share * (np.median(np.abs(pulls).max(axis=1)) or 1.0) * basis.weights for share in _LAMS]
         # Starting from the mean signal spares the solver the steps that a large offset would cost.
-        start = np.tile(mean @ basis.atoms * basis.orthogonal, (len(few), 1))
+        start = np.tile(mean @ basis.atoms, (len(few), 1))
         errors[basis.name] = np.inf
         for lam in lams:
             solving = lasso.solve(few.measurements, lam, Settings(tol=1e-7, iterations=STEPS), start)
@@ -110,4 +110,4 @@ def _bases(data: Data) -> Iterator[_Basis]:
             ("cosines", Basis("dct", data.shape)),
             ("wavelets", Basis("wavelet", data.shape)),
         ):
-            yield _Basis(name, basis.atoms(), basis.penalty_weights(0.7))
+            yield _Basis(name, basis.atoms(), basis.penalty_weights(0.7), basis.orthonormal)
