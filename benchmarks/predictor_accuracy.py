@@ -2,6 +2,7 @@
 
 Each draw takes 200 rows as the user's table. A method's miss is its distance from the error, on the remaining
 rows, of the classifier that it recommends: trained on those 200 rows, or on them and 600 more.
+The column "best λ" compares ours with the least error that any lam gives instead.
 """
 
 import sys
@@ -105,7 +106,7 @@ def power_laws(sizes, measured):
 
 
 def judge(features, codes, drawn):
-    """Misses (ours and cross-validation's in hand; ours and the power laws' at LARGER), hits and widths."""
+    """One draw's row of the table."""
     run = api.run("lasso-predictor", {"features": features[drawn.pilot], "labels": codes[drawn.pilot]})
     place = list(run.arrays["learning_sizes"]).index(LARGER)
     now = [run.metrics[key] for key in ("predicted_error", "error_low", "error_high", "lam")]
@@ -119,14 +120,21 @@ def judge(features, codes, drawn):
     )
     misses = predicted - truths
     hit = np.mean((low <= truths) & (truths <= high))
-    regret = np.mean(truths - drawn.truths.min(axis=1))
-    return [misses[0], crossed, misses[1], *laws, hit, np.mean(high - low), regret]
+    return [
+        misses[0],
+        crossed,
+        misses[1],
+        *laws,
+        predicted[1] - drawn.truths[1].min(),
+        hit,
+        np.mean(high - low),
+    ]
 
 
 def print_row(name, results):
-    misses, (hit, width, regret) = np.abs(results)[:, :5].mean(axis=0), np.mean(results, axis=0)[5:]
+    misses, (hit, width) = np.abs(results)[:, :6].mean(axis=0), np.mean(results, axis=0)[6:]
     cells = " | ".join(f"{miss:.3f}" for miss in misses)
-    print(f"| {name} | {cells} | {hit:.0%} | {width:.3f} | {regret:.3f} |", flush=True)
+    print(f"| {name} | {cells} | {hit:.0%} | {width:.3f} |", flush=True)
 
 
 def noise(draws):
@@ -144,8 +152,8 @@ def noise(draws):
 def main(draws):
     device = Device(discover()[0])
     print(
-        "| Table | Miss at 200 | Cross-validation | Miss at 800 | a n^-b | a n^-b + c | In range | Width | "
-        "Above the best λ |\n" + "|---" * 9 + "|"
+        "| Table | Miss at 200 | Cross-validation | Miss at 800 | a n^-b | a n^-b + c | Miss at 800, best λ | "
+        "In range | Width |\n" + "|---" * 9 + "|"
     )
     for title, names in (("**Chosen on these**", CHOSEN_ON), ("**Held apart**", HELD_APART)):
         together = []

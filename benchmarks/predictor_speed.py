@@ -62,7 +62,7 @@ def compare(name):
     report(
         work,
         seconds,
-        f"curves differ by {np.median(differences):.4f} (median), {differences.max():.4f} (most) |",
+        f"curves differ by {np.median(differences):.4f} (median), {differences.max():.4f} (most)",
     )
 
 

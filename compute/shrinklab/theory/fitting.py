@@ -7,9 +7,10 @@ import numpy as np
 
 from shrinklab.opencl import Device
 from shrinklab.solvers.paths import Lasso, Path, PathSolver, Subset
-from shrinklab.theory.losses import Loss
+from shrinklab.solvers.settings import relay
+from shrinklab.theory.losses import Loss, Separable
 from shrinklab.theory.scores import coding
-from shrinklab.theory.steps import Array, Steps, relayed
+from shrinklab.theory.steps import Array, Steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ class RidgeFitter:
     def __call__(self, features: Array, codes: Array, trainings: Sequence[Array], lams: Array) -> Fits:
         targets = self.loss.targets(codes.max() + 1)[codes]
         for place, rows in enumerate(trainings):
-            fitted = yield from relayed(self.fit(features[rows], targets[rows], lams), lambda _: None)
+            fitted = yield from relay(self.fit(features[rows], targets[rows], lams), lambda _: None)
             yield place, fitted
 
     def fit(self, features: Array, targets: Array, lams: Array) -> Steps[Classifiers]:
@@ -108,6 +109,10 @@ class RidgeFitter:
         factors = np.ones(targets.shape[1]) if self.penalties is None else self.penalties
         penalty = np.append(lengths**-2, 1e-9 / lams.max())[:, None, None] * lams[:, None] * factors
         solution = yield from _newton(self.loss, design, targets[:, None], penalty.clip(1e-14, 1e20))
+        if not isinstance(self.loss, Separable):
+            # Softmax ignores a shift of all scores, which only the weak penalty would settle.
+            solution[:-1] -= (solution[:-1] @ factors / factors.sum())[..., None]
+            solution[-1] -= solution[-1].mean(axis=-1, keepdims=True)
         weights, intercepts = np.moveaxis(solution[:-1], 0, -1) / lengths, solution[-1]
         weights = (weights @ vectors.T if n >= p else weights / np.sqrt(values) @ vectors.T @ table) / scales
         if targets.shape[1] == 2:

@@ -12,12 +12,17 @@ _ACCELERATED = 80
 
 
 def iterate(
-    update: Callable[[Array, Array], Steps[Array]], start: Array, tolerance: float, limit: int
+    update: Callable[[Array, Array], Steps[Array]],
+    start: Array,
+    tolerance: float,
+    limit: int,
+    mixing: float = 0.5,
 ) -> Steps[tuple[Array, Array]]:
     """Anderson's method on each row of `start` (problems x unknowns); returns the rows and which converged.
 
     `update(rows, x)` gives F for the problems `rows`. A problem leaves the batch once every change is
     below `tolerance` times (1 + |x|), so whatever `update` last recorded for it belongs to its solution.
+    `mixing` is the share of a change that is taken before there is anything to extrapolate from.
     """
     result, converged = start.copy(), np.zeros(len(start), bool)
     rows, x = np.arange(len(start)), start
@@ -33,7 +38,7 @@ def iterate(
         going = size >= tolerance
         if not going.any():
             break
-        step = residual / 2
+        step = residual * (0.5 if count else mixing)
         if 0 < count < _ACCELERATED:
             moves[:, count % _DEPTH], changes[:, count % _DEPTH] = x - last_x, residual - last_residual
             worse = size > 1.5 * np.abs(last_residual / scale).max(axis=1)

@@ -62,7 +62,7 @@ class LassoTheory:
     def __init__(self, mixture: Mixture, solver: Solver, intercept: bool) -> None:
         self._solver, self._intercept = solver, intercept
         self._mixture, self._kept = _conditioned(mixture, intercept)
-        self._last: dict[tuple[float, float], Weights] = {}
+        self._last: dict[tuple[float, float], Array] = {}
 
     def __call__(self, shares: Array, sizes: Array, lams: Array) -> Steps[Prediction]:
         rows = []
@@ -75,8 +75,8 @@ class LassoTheory:
         if (size, lam) not in self._last:
             yield from self._at_size(shares, size, np.array([lam]))
         found = self._last[size, lam]
-        whole = np.zeros((3, len(found.mean), len(self._kept)))
-        whole[..., self._kept] = found.mean, found.spread, found.chance
+        whole = np.zeros((*found.shape[:2], len(self._kept)))
+        whole[..., self._kept] = found
         return Weights(*whole)
 
     def _at_size(self, shares: Array, size: float, lams: Array) -> Steps[tuple[Array, ...]]:
@@ -87,7 +87,7 @@ class LassoTheory:
             steps = self._solver(mixture, target, shares * size, floored, self._intercept)
             each.append((yield from part(steps, index, targets.shape[1])))
         weights = np.stack([(s.weights.mean, s.weights.spread, s.weights.chance) for s in each], axis=2)
-        self._last = {(size, lam): Weights(*weights[:, index]) for index, lam in enumerate(lams)}
+        self._last = {(size, lam): weights[:, index] for index, lam in enumerate(lams.tolist())}
         mean = np.stack([s.mean for s in each], axis=-1)
         variance = np.stack([s.variance for s in each], axis=-1)
         if len(each) == 1:

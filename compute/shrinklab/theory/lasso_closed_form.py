@@ -19,6 +19,8 @@ from shrinklab.theory.steps import Array, Steps
 # With fewer features selected than this, one fit's error strays from that of the average scores.
 _FEW = 25
 _DRAWS = 128
+# A typical mean squared residual, to start from.
+_RESIDUAL = 0.5
 
 
 def shrunk_moments(mean: Array, spread: Array, threshold: Array) -> tuple[Array, Array, Array, Array]:
@@ -41,14 +43,28 @@ class ClosedForm:
         self, mixture: Mixture, targets: Array, sizes: Array, lams: Array, intercept: bool
     ) -> Steps[Solution]:
         problems = _Problems(mixture, targets, sizes, lams, intercept)
-        start = np.zeros((len(lams), 2 * len(sizes)))
-        _, converged = yield from iterate(problems.update, start, 1e-5, 3000)
+        start = _rough_start(mixture, sizes, lams)
+        _, converged = yield from iterate(problems.update, start, 1e-4, 3000, mixing=0.8)
         errors = sign_errors(problems.mean, problems.variance, targets)
         if self.seed is not None:
             errors += problems.sparse_correction(np.random.default_rng(self.seed))
         first, chance, second = problems.moments
         weights = Weights(first, np.sqrt((second - first**2).clip(0)), chance)
         return Solution(problems.mean, problems.variance, weights, converged, errors.clip(0, 1))
+
+
+def _rough_start(mixture: Mixture, sizes: Array, lams: Array) -> Array:
+    """The fixed points if all features were alike and pure noise, traced by the threshold over the noise."""
+    n, p = sizes.sum(), mixture.means.shape[1]
+    ratios = np.geomspace(0.01, 6, 100)
+    _, chance, second, _ = shrunk_moments(np.zeros(1), np.ones(1), ratios)
+    kept, squares = (1 - chance * p / n).clip(1e-4), _RESIDUAL / (1 - second * p / n).clip(0.02)
+    traced = np.log(ratios * kept * np.sqrt(squares * np.exp(np.log(sizes @ mixture.covariances).mean())))
+    found = [
+        np.interp(np.log(lams + 1e-300), np.maximum.accumulate(traced), np.log(each))
+        for each in (squares, 1 / kept)
+    ]
+    return np.repeat(found, len(sizes), axis=0).T
 
 
 class _Problems:
@@ -128,11 +144,13 @@ class _Problems:
         centred = self._means - self._intercept * (self._sizes @ self._means) / self._sizes.sum()
         means, variances = np.empty((2, len(rows), _DRAWS, len(self._sizes)))
         for index, row in enumerate(rows):
+            # In units of its own noise, each field is safe in single precision.
             field, spread, curvature = self._field[:, row, likely]
-            drawn, lam = field + spread * normal, self._lams[row, 0]
-            drawn -= drawn.clip(-lam, lam)
-            means[index] = drawn @ (centred[:, likely] / curvature).T
-            variances[index] = (drawn * drawn) @ (self._variances[:, likely] / curvature**2).T
+            limit, unit = (self._lams[row] / spread).clip(max=1e30).astype(np.float32), spread / curvature
+            drawn = normal + (field / spread).astype(np.float32)
+            drawn -= np.minimum(np.maximum(drawn, -limit), limit)
+            means[index] = drawn @ (centred[:, likely] * unit).T.astype(np.float32)
+            variances[index] = drawn**2 @ (self._variances[:, likely] * unit**2).T.astype(np.float32)
         own = sign_errors(self._centre + means, variances, self._targets).mean(axis=1)
         together = sign_errors(self._centre + means.mean(axis=1), variances.mean(axis=1), self._targets)
         correction[rows] = own - together

@@ -7,16 +7,16 @@ H = sum c_l (S_l + mu_l mu_l'), h = sum c_l y_l mu_l and xi ~ N(0, sum c_l R_l /
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 
 from shrinklab.opencl import Device
 from shrinklab.solvers.lasso import GramLasso
-from shrinklab.solvers.settings import Settings
+from shrinklab.solvers.settings import Settings, relay
 from shrinklab.theory.fixed_points import iterate
 from shrinklab.theory.lasso import Solution, sign_errors
 from shrinklab.theory.mixtures import Mixture
 from shrinklab.theory.predictions import Weights
-from shrinklab.theory.steps import Array, Steps, part, relayed
+from shrinklab.theory.resolvents import positive_inverse
+from shrinklab.theory.steps import Array, Steps, part
 
 _DRAWS = 128
 # The work spent on inverting supports at each iteration, in cubes of their size.
@@ -36,14 +36,12 @@ class Sampled:
     ) -> Steps[Solution]:
         draws = _Draws(self.device, mixture, targets, sizes, intercept, np.random.default_rng(self.seed))
         distinct, places = np.unique(-lams, return_inverse=True)
-        found, history = [], [np.zeros((1, 2 * len(sizes)))] * 2
+        found, (unknowns, slope) = [], np.zeros((2, 1, 2 * len(sizes)))
         for index, lam in enumerate(-distinct):
-            draws.lam = lam
-            start = history[-1] + (history[-1] - history[-2]).clip(-0.3, 0.3) * (index > 1)
-            unknowns, converged = yield from part(
-                iterate(draws.update, start, 2e-3, 100), index, len(distinct)
-            )
-            history.append(unknowns)
+            fall, draws.lam, last = draws.lam - lam, lam, unknowns
+            steps = iterate(draws.update, last + np.clip(slope * fall, -0.3, 0.3), 3e-3, 100, mixing=0.9)
+            unknowns, converged = yield from part(steps, index, len(distinct))
+            slope = (unknowns - last) / fall if index else slope
             found.append((*draws.summary(), converged[0]))
         mean, variance, errors, *weights, converged = (
             np.array(each)[places] for each in zip(*found, strict=True)
@@ -90,7 +88,7 @@ class _Draws:
         with self._device.scope():
             solver = GramLasso(self._device, gram)
             work = solver.solve(sides / scales, self.lam / scales, _SETTINGS, self._weights * scales)
-            self._weights = (yield from relayed(work, lambda _: 0.0)).codes / scales
+            self._weights = (yield from relay(work, lambda _: 0.0)).codes / scales
         self._means = self._weights @ means.T + centre
         self._variances = np.einsum("kdp,dp->dk", self._mixture.spread_of(self._weights), self._weights)
         squares = (self._targets - self._means.mean(axis=0)) ** 2 + self._variances.mean(axis=0)
@@ -107,12 +105,9 @@ class _Draws:
         traces = np.zeros(len(self._sizes))
         for draw in probes:
             chosen = np.flatnonzero(supports[draw])
-            inner = gram[chosen][:, chosen] + 1e-9 * np.eye(len(chosen))
-            lower = dpotri(dpotrf(inner, lower=True)[0], lower=True)[0] / np.outer(
-                scales[chosen], scales[chosen]
-            )
-            doubled = 2 * lower - np.diag(lower.diagonal())
-            traces += np.tensordot(self._covariances[:, chosen][..., chosen], doubled, 2)
+            inverse = positive_inverse(gram[chosen][:, chosen] + 1e-9 * np.eye(len(chosen)))
+            inverse /= np.outer(scales[chosen], scales[chosen])
+            traces += [np.vdot(each[chosen][:, chosen], inverse) for each in self._covariances]
         return np.asarray(traces * counts.mean() / max(counts[probes].sum(), 1))
 
     def summary(self) -> tuple[Array, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri
 
 from shrinklab.theory.mixtures import FactorMixture, Mixture
 from shrinklab.theory.steps import Array
@@ -83,7 +84,7 @@ class Dense:
 
         inverse = kronecker(slopes)
         np.einsum("bii->bi", inverse)[:] += np.repeat(lams, p, axis=1)
-        whole = np.linalg.inv(inverse)
+        whole = np.array([positive_inverse(each) for each in inverse])
         solved = whole.reshape(shape) @ means.T
 
         def signal(pulls: Array) -> Array:
@@ -92,6 +93,17 @@ class Dense:
 
         gram = np.einsum("lp,bcpdj->blcjd", means, solved)
         return Resolved(gram, traces(whole), traces(whole @ kronecker(squares) @ whole), signal)
+
+
+def positive_inverse(matrix: Array) -> Array:
+    """Of a positive definite matrix, in a third of the time of a general inverse."""
+    factor, failed = dpotrf(matrix.T)
+    if failed:
+        return np.linalg.pinv(matrix, hermitian=True)
+    upper = dpotri(factor, overwrite_c=True)[0]
+    whole = upper + upper.T
+    np.fill_diagonal(whole, upper.diagonal())
+    return np.asarray(whole)
 
 
 def resolvent(mixture: Mixture) -> Spectrum | Dense:

@@ -108,6 +108,6 @@ class Scores:
     def best_threshold(self, shares: Array) -> float:
         """The threshold on one classifier's single score with the least error at these class shares."""
         mean, spread = self.mean[:, 0], self.spread[:, 0] + ROUNDING
-        candidates = np.linspace((mean - 4 * spread).min(), (mean + 4 * spread).max(), 4001)
+        candidates = np.linspace((mean - 4 * spread).min(), (mean + 4 * spread).max(), 801)
         errors = ndtr((mean - candidates[:, None]) / spread * [1, -1]) @ shares
         return float(candidates[errors.argmin()])

@@ -73,7 +73,7 @@ def predict(job: Job[RidgeParams]) -> Iterator[Update]:
         steps = predict_regression(problem, loss, params.intercept, sizes, survey)
         surveyed = yield from tracked(steps, 0.5, 1, "Learning curve")
         curve = LearningCurve(sizes, survey, surveyed.excess_error, None)
-        yield from report.report_learning(curve, "Predicted", points, params.target_error, _QUANTITY)
+        yield from report.report_learning(curve, "Predicted", size, points, params.target_error, _QUANTITY)
         yield Verdict(f"{verdict} {report.outlook(curve, size, params.target_error, '.3g')}")
 
 

@@ -7,9 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from shrinklab.sdk import Progress
+from shrinklab.solvers.settings import relay
 from shrinklab.theory.learning import Doubt, best_place
 from shrinklab.theory.predictions import Prediction
-from shrinklab.theory.steps import Array, Steps, relayed
+from shrinklab.theory.steps import Array, Steps
 
 T = TypeVar("T")
 
@@ -65,4 +66,4 @@ def tracked(steps: Steps[T], start: float, end: float, text: str) -> Generator[P
         furthest = max(furthest, share)
         return Progress(start + (end - start) * furthest, text)
 
-    return relayed(steps, progress)
+    return relay(steps, progress)

@@ -66,17 +66,14 @@ def predict(job: Job[PredictorParams], estimator: Estimator) -> Iterator[Update]
         survey = yield from tracked(theory(setting.shares, sizes, lams), 0.45, 1, "Learning curve")
         learning = LearningCurve(sizes, lams, survey.class_errors @ setting.shares, curve.doubt)
         yield from report.unconverged(lams, survey.converged)
-        yield from report.report_learning(learning, curve.label, points, params.target_error)
+        yield from report.report_learning(learning, curve.label, setting.size, points, params.target_error)
         yield Verdict(f"{verdict} {report.outlook(learning, setting.size, params.target_error)}")
 
 
 def survey_sizes(size: float, in_hand: float | None = None) -> Array:
-    """A ladder around `size`, with the table's own size and four times that unless it is nearly a step."""
-    ladder = size * SIZE_FACTORS
-    further = [
-        each for each in (in_hand or size) * np.array([1, 4]) if np.abs(np.log(ladder / each)).min() > 0.2
-    ]
-    return np.sort(np.concatenate([ladder[ladder >= 4], further]))
+    """A ladder around `size`, and the table's own size in place of any step close to it."""
+    ladder, own = size * SIZE_FACTORS, in_hand or size
+    return np.union1d(ladder[(ladder >= 4) & (np.abs(np.log(ladder / own)) > 0.2)], [size, own])
 
 
 def simulated(errors: Sequence[Array], size: float) -> Evidence:

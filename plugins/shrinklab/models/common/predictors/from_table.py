@@ -129,8 +129,14 @@ class _Study:
             surveyed = prediction.class_errors[:, self._survey] @ setting.shares
             learnt = learning.LearningCurve(self._sizes, self._lams[self._survey], surveyed, doubt)
             points = [self._evidence(size).at([learning.best_place(errors[size])]) for size in self._plan]
-            yield from report.report_learning(learnt, curve.label, points, params.target_error)
-            verdict += f" {report.outlook(learnt, setting.size, params.target_error)}"
+            yield from report.report_learning(learnt, curve.label, setting.size, points, params.target_error)
+            in_hand = len(self._pilot.units)
+            if setting.size > in_hand:
+                verdict += (
+                    f" Your {in_hand:,} rows give {learnt.best[self._sizes.searchsorted(in_hand)]:.1%}."
+                )
+            if setting.size <= in_hand or params.target_error:
+                verdict += f" {report.outlook(learnt, setting.size, params.target_error)}"
         if not found.scale:
             verdict = (
                 "Cross-validation cannot tell these labels from noise, so expect the error of guessing, "

@@ -114,6 +114,7 @@ def confusion_map(confusion: Array, names: tuple[str, ...]) -> HeatMap:
 def learning_plots(
     curve: LearningCurve,
     label: str,
+    size: float,
     points: Sequence[Evidence],
     target: float | None,
     quantity: str = "Test error",
@@ -135,7 +136,10 @@ def learning_plots(
         rows,
         Axis(quantity),
         tab="Learning curve",
-        marks=() if target is None else (Mark("y", target, "target"),),
+        marks=(
+            Mark("x", size, f"{size:,.0f} rows"),
+            *([] if target is None else [Mark("y", target, "target")]),
+        ),
         caption="The error with the best λ at each size, and its 90% range.",
     )
     heat = HeatMap(

@@ -124,11 +124,12 @@ def unconverged(lams: Array, converged: Array) -> Iterator[Note]:
 def report_learning(
     curve: LearningCurve,
     label: str,
+    size: float,
     points: Sequence[Evidence],
     target: float | None,
     quantity: str = "Test error",
 ) -> Iterator[Update]:
-    yield from plots.learning_plots(curve, label, points, target, quantity)
+    yield from plots.learning_plots(curve, label, size, points, target, quantity)
     low, high = curve.range
     yield Checkpoint(
         {
