@@ -36,8 +36,9 @@ def read_grid(text: bytes, layout: Layout, request: Request) -> Grid:
         for part in each(parser.parse, spans):
             parts.append(part)
             request.progress(len(parts) / len(spans))
+            if len(parts) == 1:
+                require_memory(2 * part.numbers.nbytes * len(spans), f"Reading {request.name}")
         ends = np.cumsum([0, *(len(part.numbers) for part in parts)])
-        require_memory(8 * ends[-1] * layout.width, f"Reading {request.name}")
         numbers = np.empty((ends[-1], layout.width), order="F")
         targets = (numbers[start:end] for start, end in pairwise(ends))
         list(each(np.copyto, targets, (part.numbers for part in parts)))
