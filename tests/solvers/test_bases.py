@@ -32,6 +32,11 @@ def test_an_offset_is_not_penalised(kind, shape):
     np.testing.assert_allclose(free @ np.linalg.lstsq(free, np.ones(len(free)))[0], 1)
 
 
+def test_few_measurements_are_not_spent_on_the_coarse_band():
+    basis = Basis("wavelet", (28, 28))
+    assert [(each.penalty_weights() == 0).sum() for each in (basis, basis.suited_to(200))] == [196, 16]
+
+
 @pytest.mark.parametrize("shape", [(3, 7), (300, 210)])
 def test_spectral_norm(shape):
     matrix = np.random.default_rng(0).standard_normal(shape)

@@ -117,6 +117,11 @@ def test_no_penalty_under_positivity_is_non_negative_least_squares(native_device
     assert solution.gaps.max() <= 1e-10
 
 
+def test_float32_hands_over_as_soon_as_it_stands_still(native_device):
+    matrix, y, _ = sparse_problem(0, 40, 60, 200)
+    assert solve(native_device, matrix, y, 1.5).steps.max() < 100
+
+
 def test_a_warm_start_saves_steps(native_device):
     matrix, y, _ = sparse_problem(7, 40, 60, 5)
     cold = solve(native_device, matrix, y, 0.01, tol=1e-8)
@@ -127,7 +132,7 @@ def test_a_warm_start_saves_steps(native_device):
 def test_neither_batches_nor_stretches_change_the_result(native_device, monkeypatch, method):
     matrix, y, _ = sparse_problem(8, 20, 30, 11)
     whole = solve(native_device, matrix, y, 0.05, method=method, tol=1e-7)
-    monkeypatch.setitem(batches._BATCH, native_device.layout, 4 * 30)
+    monkeypatch.setattr(batches, "largest_batch", lambda *_: 4)
     monkeypatch.setattr("shrinklab.solvers.stages.Pacer", lambda first: Pacer(1, seconds=0))
     np.testing.assert_array_equal(
         solve(native_device, matrix, y, 0.05, method=method, tol=1e-7).codes, whole.codes
@@ -149,7 +154,7 @@ def test_the_history_holds_each_recorded_step(device):
 
 def test_a_stopped_solve_reports_the_gap_that_it_reached(native_device, monkeypatch):
     matrix, y, _ = sparse_problem(10, 20, 30, 8)
-    monkeypatch.setitem(batches._BATCH, native_device.layout, 4 * 30)
+    monkeypatch.setattr(batches, "largest_batch", lambda *_: 4)
     monkeypatch.setattr("shrinklab.solvers.stages.Pacer", lambda first: Pacer(3, seconds=0))
     work = Lasso(native_device, matrix).solve(y, 0.01, Settings())
     next(work).stop()

@@ -1,7 +1,7 @@
 """Bases for signals and pictures of any size: the identity, cosines and wavelets."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -10,9 +10,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 BasisKind = Literal["identity", "dct", "wavelet"]
-
-# The coarse band's sides are at least this, and less than twice this.
-_COARSEST = 8
 
 
 @dataclass(frozen=True)
@@ -27,11 +24,20 @@ class Basis:
     kind: BasisKind
     shape: tuple[int, ...]
     wavelet: str = "sym4"
+    coarsest: int = 15
+    """The longest side that the coarse band may have."""
+
+    def suited_to(self, measurements: int) -> "Basis":
+        """With a coarse band so small that, being unpenalised, it uses up at most an eighth of them."""
+        basis = self
+        while basis.coarsest > 1 and 8 * math.prod((*basis.bands()[-1], *self.shape[2:])) > measurements:
+            basis = replace(basis, coarsest=basis.coarsest // 2)
+        return basis
 
     def bands(self) -> list[tuple[int, ...]]:
         """The sides of the band that each wavelet level splits, and last of the coarse band."""
         sides = self.shape[:2]
-        depths = [max(((side - 1) // (2 * _COARSEST - 1)).bit_length(), int(side > 1)) for side in sides]
+        depths = [max(((side - 1) // self.coarsest).bit_length(), int(side > 1)) for side in sides]
         coarse = [-(-side // 2**depth) for side, depth in zip(sides, depths, strict=True)]
         return [
             tuple(side << max(depth - level, 0) for side, depth in zip(coarse, depths, strict=True))

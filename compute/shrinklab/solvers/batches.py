@@ -1,5 +1,6 @@
 """Taking signals through the precisions, batch by batch, until each is done."""
 
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shrinklab.opencl import Device
 from shrinklab.solvers.blocks import Blocks
 from shrinklab.solvers.exact import Exact
 from shrinklab.solvers.matrices import DeviceMatrix
@@ -17,10 +19,14 @@ from shrinklab.solvers.stages import GAP, NONZEROS, OBJECTIVE, SETTLED, STEPS, L
 
 Array = NDArray[Any]
 
-# Adaptive steps go on in float64 from this gap.
-_SINGLE_GAP = 2e-6
-# Coefficients in one batch: a CPU's stay in its cache, while a GPU needs many to be busy.
-_BATCH = {"cpu": 2**19, "gpu": 2**24}
+
+def largest_batch(device: Device, m: int, p: int) -> int:
+    """A CPU's batch stays in its cache, while a GPU needs many signals to be busy."""
+    units = device.info.compute_units
+    wanted = 2**24 // max(m, p) if device.layout == "gpu" else units * max(2**16 // max(m, p), 126)
+    # One step of a batch must also be quick.
+    quick = int(2e9 * units / (m * p))
+    return max(1, min(wanted, quick, device.batch_rows(96 * (m + p + 256))))
 
 
 class Batches:
@@ -40,10 +46,7 @@ class Batches:
         self._settings = settings
         self._start = np.maximum(start, 0) if start is not None and settings.positive else start
         device, n, (m, p) = matrix.device, len(measurements), matrix.values.shape
-        # One step of a batch must also fit in one stretch.
-        quick = int(2e9 * device.info.compute_units / (m * p))
-        most = max(1, min(_BATCH[device.layout] // max(m, p), quick, device.batch_rows(96 * (m + p + 256))))
-        self._batch = -(-n // -(-n // most))
+        self._batch = math.ceil(n / math.ceil(n / largest_batch(device, m, p)))
         self._widest = widest(device)
         self._stages: dict[Precision, Stage] = {}
         self._device_judges = device.info.float64 and bool(thresholds.all())
@@ -134,28 +137,26 @@ class Batches:
             last = self._stage(np.float32)
             last.blocks.arrange(wide.b, last.b)
             last.begin(start)
-            limit = min(settings.limit, 500) if adaptive and tol else settings.limit
-            yield from self._iterate(last, max(0.9 * tol, _SINGLE_GAP) if tol else 0, limit)
+            yield from self._iterate(last, 0.95 * tol)
             start = last.x
         wide.begin(start)
         yield from self._settle(wide)
         if adaptive and tol and self._settings.iterations is None:
             yield from self._finish()
 
-    def _iterate(self, stage: Stage, target: float, limit: int) -> Iterator[float]:
+    def _iterate(self, stage: Stage, target: float) -> Iterator[float]:
         self._moving, records = stage, self._records
-        stage.limit = min(limit, self._settings.limit)
         for _ in stage.run(records, target, self._log):
             stopped = records[:, SETTLED].mean() if self._settings.tol else 0
-            yield 0.9 * max(stopped, records[:, STEPS].max() / max(self._settings.limit, 1))
+            yield 0.9 * float(max(stopped, records[:, STEPS].max() / max(self._settings.limit, 1)))
         records[:, SETTLED] = 0
 
     def _settle(self, stage: Stage) -> Iterator[float]:
         """Step until the float64 gap agrees that each signal is done, or its steps are spent."""
         settings, solution, rows, records = self._settings, self._solution, self._rows, self._records
-        target = settings.tol if stage.blocks.precision is np.float64 else max(settings.tol, _SINGLE_GAP)
+        target = settings.tol
         while True:
-            yield from self._iterate(stage, settings.tol and target, settings.limit)
+            yield from self._iterate(stage, target)
             self._read(stage, solution.codes[rows])
             solution.steps[rows], solution.nonzeros[rows] = records[:, STEPS], records[:, NONZEROS]
             judged = records[:, GAP], records[:, OBJECTIVE]

@@ -151,23 +151,27 @@ INLINE void move(const Block *q, int row, real step, real level, real momentum)
             vec x = q->x[at];
             q->x[at] = x + displacement(x, step * q->g[at], step * q->thresholds[j], q->positive);
         }
-        return;
-    }
-    ALONG(q, row) {
-        vec x = q->x[at], v = q->velocity[at], g = q->g[at], slope = g + momentum * (g - q->last_g[at]);
-        if (q->method == FISTA) {
+    } else if (q->method == FISTA) {
+        ALONG(q, row) {
+            vec x = q->x[at], v = q->velocity[at], g = q->g[at], slope = g + momentum * (g - q->last_g[at]);
             accelerate(&x, &v, momentum, step * slope, step * q->thresholds[j], q->positive);
-        } else {
-            // The next step is judged from the point that this one starts at.
-            x += momentum * v;
-            g = slope;
-            vec steps = step * q->scales[j];
-            v = displacement(x, steps * g, steps * level * q->thresholds[j], q->positive);
-            x += v;
+            q->x[at] = x;
+            q->velocity[at] = v;
+            q->last_g[at] = g;
         }
-        q->x[at] = x;
-        q->velocity[at] = v;
-        q->last_g[at] = g;
+    } else {
+        if (momentum != 0)
+            ALONG(q, row) {
+                q->x[at] += momentum * q->velocity[at];
+                q->g[at] += momentum * (q->g[at] - q->last_g[at]);
+            }
+        ALONG(q, row) {
+            vec x = q->x[at], g = q->g[at], steps = step * q->scales[j];
+            vec v = displacement(x, steps * g, steps * level * q->thresholds[j], q->positive);
+            q->x[at] = x + v;
+            q->velocity[at] = v;
+            q->last_g[at] = g;
+        }
     }
 }
 
@@ -190,7 +194,10 @@ INLINE bool advance(const Block *q, int row, __local real *scratch)
         record.gap = unit * (gap < 0 ? 0 : gap);
         record.objective = fit / 2 + sums.penalty;
         record.nonzeros = sums.nonzeros;
-        live = steps < q->limit && (q->target == 0 || record.gap > q->target);
+        // Adaptive steps as small as float32's rounding are left for float64 to continue.
+        bool stalled = sizeof(real) == 4 && q->method == ADAPTIVE && steps > 0 && record.level == 1
+                       && sums.bent <= 3e-14f * sums.xb;
+        live = steps < q->limit && (q->target == 0 || (record.gap > q->target && !stalled));
         record.settled = !live;
         if (watched && MEMBER == 0) {
             int slot = 16 * shift + ((steps + (1 << shift) - 1) >> shift);

@@ -16,7 +16,7 @@ def largest_eigenvalue(gram: NDArray[Any]) -> float:
     from scipy.sparse.linalg import eigsh
 
     start = np.random.default_rng(0).standard_normal(len(gram))
-    return float(eigsh(gram, 1, which="LA", v0=start, tol=1e-7, return_eigenvectors=False)[0])
+    return float(eigsh(gram, 1, which="LA", v0=start, tol=1e-6, return_eigenvectors=False)[0])
 
 
 def spectral_norm(matrix: NDArray[Any]) -> float:

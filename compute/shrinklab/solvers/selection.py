@@ -37,7 +37,7 @@ def descend(
     """Halve lam from `lam_max` until `patience` halvings in a row gain nothing; yields the share done."""
     if not lam_max > 0:
         return Choice(1.0, np.zeros(0), np.zeros(0))
-    lams = lam_max / 2.0 ** np.arange(1, halvings + 1)
+    lams = lam_max / 2.0 ** np.arange(halvings + 1)
     errors: list[float] = []
     best = 0
     for index, lam in enumerate(lams):

@@ -78,7 +78,7 @@ class Stage:
         )
         cost = self.x.buffer.size * min(self.x.width, 2 * self._image.width)
         busy = min(device.info.compute_units, self.x.buffer.shape[0] // blocks.block)
-        self._pacer = Pacer(int(_FIRST_STRETCH * busy / cost))
+        self._first_stretch = int(_FIRST_STRETCH * busy / cost)
 
     def begin(self, start: Blocked | None) -> None:
         """Take `start`, or zero, as x, with no momentum. The caller fills `b`."""
@@ -97,8 +97,10 @@ class Stage:
         self._records.write(padded)
         truth = None if log is None or log.truth is None else blocks.arrange(log.truth).buffer
         velocity, last_g = self._carried or (None, None)
+        # Steps get quicker as signals settle, so the last batch says nothing about this one.
+        pacer = Pacer(self._first_stretch)
         while not records[:, SETTLED].all():
-            with self._pacer.stretch(max(self.limit - int(records[:, STEPS].min()), 0) + 1) as rounds:
+            with pacer.stretch(max(self.limit - int(records[:, STEPS].min()), 0) + 1) as rounds:
                 blocks.program["iterate"](
                     -(-len(records) // blocks.block), blocks.items,
                     self.x.buffer, self._g.buffer, velocity, last_g, self.b.buffer, truth,

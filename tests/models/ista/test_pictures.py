@@ -50,6 +50,13 @@ def test_a_picture_blurred_elsewhere_is_sharpened(picture):
     assert psnr(run.arrays["reconstruction"], picture) > psnr(blurred, picture) + 2
 
 
+def test_a_piecewise_constant_picture_is_recovered_exactly_from_fourier_samples():
+    down, across = np.mgrid[:64, :64]
+    shapes = 0.6 * (np.hypot(down - 30, across - 34) < 17) + 0.3 * (abs(across - 16) < 8)
+    run = api.run("ista", {"signals": shapes}, operator="fourier", wavelet="haar", keep=0.5)
+    assert run.metrics["psnr_db"] > 70
+
+
 def test_a_long_recording_needs_no_matrix():
     assert api.run("ista", {"signals": 7 + np.sin(np.arange(20_001) / 40)}).metrics["recovery_snr_db"] > 40
 

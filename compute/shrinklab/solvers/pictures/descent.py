@@ -54,7 +54,8 @@ class Descent:
     def restart(self) -> None:
         self._t = 0.0
 
-    def step(self, step: float, lam: float, positive: bool) -> Reading:
+    def step(self, step: float, lam: float, positive: bool, level: float = 0) -> Reading:
+        """Shrinks by `level` if that is above `lam`, to which the reading refers either way."""
         canvas, launch = self.canvas, (self._groups, self._items)
         t = (1 + math.sqrt(1 + 4 * self._t**2)) / 2
         momentum, self._t = max(self._t - 1, 0) / t, t
@@ -66,7 +67,7 @@ class Descent:
         canvas.adjoint()
         canvas.program["descend"](
             *launch, canvas.work, self.x, self._velocity, self._last_g, self._weights,
-            self._sums, self._count, step, lam, momentum, positive,
+            self._sums, self._count, step, max(lam, level), momentum, positive,
         )  # fmt: skip
         parts = self._sums.read()
         fit, aligned, norm, _, loose, against, error = parts.sum(axis=1, dtype=np.float64).tolist()

@@ -23,8 +23,10 @@ from shrinklab.solvers.settings import History, Settings, Solution, Status, rela
 
 Array = NDArray[Any]
 
-# `auto` starts from a large lam, which shrinks by this factor at each step until it is the one asked for.
-_COOLING = 0.7
+# `auto` starts from a large threshold and lowers it to lam: to this share of the largest gradient as the
+# picture catches up, and in any case by the second factor at each step.
+_COOLING = 0.6
+_LEAST_COOLING = 0.95
 _TRIAL_STEPS = 12
 
 
@@ -131,7 +133,8 @@ class _PlaneSolve:
         self._begin(np.float32 if single else widest(self._device), start, truth)
         self._level = self._lam
         if adaptive and start is None and settings.tol and self._lam:
-            self._level = yield from self._descent.settle_unpenalised(settings.positive)
+            lam_max = yield from self._descent.settle_unpenalised(settings.positive)
+            self._level = max(self._lam, _COOLING * lam_max)
         target = settings.tol
         while True:
             stalled = yield from self._iterate(target)
@@ -171,12 +174,12 @@ class _PlaneSolve:
         may_widen = settings.method == "auto" and descent.canvas.precision is not widest(self._device)
         best, idle = math.inf, 0
         while len(self._readings) < self._limit:
-            self._level = max(self._lam, _COOLING * self._level)
-            reading = descent.step(settings.step or 1.0, self._level, settings.positive)
+            reading = descent.step(settings.step or 1.0, self._lam, settings.positive, self._level)
             if settings.method == "ista" or (settings.method == "auto" and reading.overshot):
                 descent.restart()
             cooled = self._level == self._lam
-            self._readings.append((reading.objective, reading.gap if cooled else np.nan, reading.error))
+            self._level = max(self._lam, min(_LEAST_COOLING * self._level, _COOLING * reading.lam_max))
+            self._readings.append((reading.objective, reading.gap, reading.error))
             self.fraction = max(self.fraction, len(self._readings) / settings.limit)
             yield
             if cooled and target:

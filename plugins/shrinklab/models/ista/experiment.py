@@ -10,7 +10,7 @@ from shrinklab.solvers.pictures.operators import Kind
 from shrinklab.solvers.settings import ScaleError
 
 # Beyond this length, drawing a matrix and solving with it takes minutes.
-_LONGEST_FOR_MATRIX = 8192
+_LONGEST_FOR_MATRIX = 4096
 
 
 def recover(job: sdk.Job[IstaParams]) -> Iterator[sdk.Update]:

@@ -36,6 +36,8 @@ def recover_picture(job: sdk.Job[IstaParams], kind: Kind) -> Iterator[sdk.Update
     if settings.step:
         yield from choices.check_step(settings, 1.0)
     basis = Basis("wavelet" if params.basis == "auto" else params.basis, (height, width), params.wavelet)
+    # Allows for all but a twentieth of the pixels being missing.
+    basis = basis.suited_to(height * width // 20)
     operator = Operator(kind, params.blur)
     yield sdk.Progress(0, "Measuring")
     canvas = Canvas(job.device, np.float32, basis, operator)

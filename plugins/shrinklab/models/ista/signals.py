@@ -63,7 +63,9 @@ def recover_signals(job: sdk.Job[IstaParams]) -> Iterator[sdk.Update]:
     source = replace(source or sdk.Dataset("", None), item_shape=shape)
     frame, weights = yield from _frame(job, problem, shape)
     matrix = frame.analyse(problem.matrix) if isinstance(frame, Basis) else problem.matrix @ frame.atoms
-    sdk.require_memory(8 * (n * (matrix.shape[1] + p) + 6 * matrix.size), f"Recovering {n:,} signals")
+    # The device holds several forms of the matrix, and again for each fold while lambda is chosen.
+    forms = 15 if params.lam is None else 6
+    sdk.require_memory(8 * (n * (matrix.shape[1] + p) + forms * matrix.size), f"Recovering {n:,} signals")
     guess = choices.first_guess(job, n, p)
     settings, lasso = choices.settings_for(params, 1e-10), Lasso(job.device, matrix)
     if settings.step:
@@ -132,7 +134,7 @@ def _frame(
     if kind == "auto":
         signals = None if "matrix" in job.inputs or "signals" not in job.inputs else problem.signals
         kind = "identity" if signals is None or 2 * np.count_nonzero(signals) <= signals.size else "wavelet"
-    basis = Basis(kind, shape, params.wavelet)
+    basis = Basis(kind, shape, params.wavelet).suited_to(len(problem.matrix))
     weights = choices.given_weights(job, math.prod(basis.padded))
     taper = params.taper or choices.TAPER
     if kind != "identity":
