@@ -88,8 +88,8 @@ class Design:
     frame: Frame
     start: str
     """What the weights started from."""
-    cautious: bool = False
-    """The start is a rough guess with many weights to learn, so they decay and large errors count less."""
+    unsquared: bool = False
+    """It suits natural signals, where a few hard ones would dominate a squared loss."""
 
     def atoms(self) -> Array:
         """d x p: what each entry of the last code stands for. Those of an orthogonal dictionary have norm 1."""
@@ -155,7 +155,13 @@ def _expanded(
     plan: Blueprint, task: Task, frame: Frame, start: Start, expansion: Expansion, layers: list[Layer]
 ) -> Design:
     blank = _trainable(plan, task, start, expansion.blocks(), layers, expansion.decoder())
-    return Design(plan.architecture, replace(blank, expansion=expansion).settled(), frame, start.name)
+    return Design(
+        plan.architecture,
+        replace(blank, expansion=expansion).settled(),
+        frame,
+        start.name,
+        start.whitened and bool(plan.adaptive),
+    )
 
 
 def analytic(plan: Blueprint, task: Task, frame: Frame) -> Design:

@@ -96,17 +96,15 @@ class Learner:
         for launch in self._before_update:
             launch()
 
-    def update(
-        self, scalar_rate: float, block_rate: float, decoder_rate: float, shrinkage: float = 0.0
-    ) -> None:
-        """Queue Adam's step. An expansion's weights move at `block_rate`; learned matrices lose `shrinkage`."""
+    def update(self, scalar_rate: float, block_rate: float, decoder_rate: float) -> None:
+        """Queue Adam's step. An expansion's weights move at `block_rate`."""
         arena = self._arena
         self._steps += 1
         third = arena.scalars.end if self._start.expansion else arena.decoder.end
         self._kernels.program["adam"](
             -(-self._learned // self._adam_span), self._kernels.items, self._numbers, self._mirror,
             self._moments, self._learned, self._adam_span, arena.scalars.end, third, scalar_rate, decoder_rate,
-            block_rate, shrinkage if self._decoder_rows else 0.0, self._steps,
+            block_rate,  self._steps,
         )  # fmt: skip
         for launch in self._after_update:
             launch()

@@ -22,7 +22,7 @@ _CLEAR = 1.8
 # Multiplications for a whole training, counted as if the codes were dense: well under a minute on two cores.
 _WORK = 1.6e12
 _STEPS, _EPOCHS = (200, 2500), (2, 200)
-_TRIAL_SHARE = 0.1
+_TRIAL_SHARE = 0.15
 _LEVELS = (0.1, 0.3, 1.0, 2.0, 4.0, 8.0)
 
 
@@ -64,9 +64,8 @@ def schedule_for(
         # A step changes the output the more, the more entries move together.
         move = 0.08 * min(1.0, 128 / len(weights)) ** 0.75 * (1.0 if trainable.decoder else 0.03)
         rates = Rates(0.02, move * root_mean_square(weights), move / math.sqrt(len(net.decoder)))
-    if design.cautious:
-        rates = replace(rates, decay=0.012 / math.sqrt(max(n / batch, 10)))
-    return Schedule(usual if epochs is None else epochs, batch, rates, not design.cautious, epochs is None)
+
+    return Schedule(usual if epochs is None else epochs, batch, rates, not design.unsquared, epochs is None)
 
 
 class Selection:
@@ -122,7 +121,8 @@ class Selection:
     def _propose_freely(self) -> Work[None]:
         """The cheap candidates first, and the others only if none of those is clearly good."""
         task, signals = self._task, self._task.sample.targets
-        choosing = self._plan.architecture == "auto" and task.has_matrix
+        automatic = self._plan.architecture == "auto"
+        choosing = automatic and task.has_matrix
         plan = replace(self._plan, architecture="oblique").preferring(adaptive=True, momentum=True)
         selecting = plan.preferring(support_selection=True)
         signed = {"positive": bool(task.data.targets.min() >= 0)}
@@ -141,9 +141,17 @@ class Selection:
             wide = replace(
                 plan, atoms=plan.atoms or max(len(start.weights), min(4 * len(start.weights), 256))
             )
-            yield from self._add(architectures.oblique, plan, task, (yield from self._sized(wide, start)))
+            start = yield from self._sized(wide, start)
+            if automatic:
+                yield from self._add(
+                    architectures.dictionaries, replace(plan, architecture="free"), task, task.white, start
+                )
+            else:
+                yield from self._add(architectures.oblique, plan, task, start)
         if plan.start == "random" or not (task.has_matrix or self._settled):
-            yield from self._add(architectures.features, plan.preferring(positive=True), task, self._rng)
+            plain = replace(self._plan, architecture="free" if automatic else "oblique")
+            for variant in dict.fromkeys(plain.preferring(positive=each) for each in (True, False)):
+                yield from self._add(architectures.features, variant, task, self._rng)
 
     def _sparse_start(self, plan: Blueprint) -> Work[Start]:
         task = self._task

@@ -19,12 +19,11 @@ _LEAST_GAIN = 0.998
 
 @dataclass(frozen=True)
 class Rates:
-    """Adam's largest rates. `decay` is the share that learned matrices lose in a step at those rates."""
+    """Adam's largest rates."""
 
     scalars: float
     blocks: float
     decoder: float
-    decay: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,6 @@ class Training:
                             pace * rates.scalars,
                             pace * rates.blocks,
                             pace * rates.decoder,
-                            pace * rates.decay,
                         )
                     self._device.finish()
                 done += count

@@ -48,10 +48,10 @@ KERNEL void pack(const global int *shape, global float *arena, int stack_rows) {
 }
 
 // One step of Adam on the logarithm of the batch's loss, for the first `count` entries of the arena; a group takes
-// `span` of them. The rate changes at the places `second` and `third`; only the matrices decay. After the first
+// `span` of them. The rate changes at the places `second` and `third`. After the first
 // steps an entry's gradient is clipped to CLIP times its usual size, which needs no sum over the weights.
 KERNEL void adam(global float *arena, int mirror, global float *moments, int count, int span, int second, int third,
-                 float scalar_rate, float second_rate, float third_rate, float shrinkage, int step) {
+                 float scalar_rate, float second_rate, float third_rate,  int step) {
     const float unit = 1.0f / (arena[mirror - 1] + 1e-30f);
     const float mean_unit = 1.0f / (1.0f - pown(BETA1, step)), square_unit = 1.0f / (1.0f - pown(BETA2, step));
     const int first = get_group_id(0) * span;
@@ -67,7 +67,6 @@ KERNEL void adam(global float *arena, int mirror, global float *moments, int cou
         *VECTORS(moments + at) = magnitude(mean, 0) > 1e-18f ? mean : ZERO;
         *VECTORS(moments + count + at) = square > 1e-30f ? square : ZERO;
         float rate = at < second ? scalar_rate : (at < third ? second_rate : third_rate);
-        floatv weight = *VECTORS(arena + at) * (at < second ? 1.0f : 1.0f - shrinkage);
-        *VECTORS(arena + at) = weight - rate * mean_unit * mean / (sqrt(square * square_unit) + EPSILON);
+        *VECTORS(arena + at) -= rate * mean_unit * mean / (sqrt(square * square_unit) + EPSILON);
     }
 }

@@ -142,7 +142,11 @@ METRICS = (
         "dB",
     ),
     quality.SNR,
-    sdk.Metric("generalization_gap", "Generalization gap", "The test loss less the training loss, in the signals' units."),
+    sdk.Metric(
+        "generalization_gap",
+        "Generalization gap",
+        "The test loss less the training loss, in the signals' units.",
+    ),
     sdk.Metric("bound", "Bound on the gap", "From the thesis, at 95%. Absent where no theorem applies."),
     sdk.Metric("architecture", "Architecture", "The network that was trained."),
     sdk.Metric(

@@ -71,11 +71,13 @@ class Experiment:
         # A network that corrects a linear decoder must beat that one. Any other meets one that has not seen the
         # validation examples either.
         rival = task.linear if design.frame.linear is None else design.frame.linear
-        
+
         kept = {"matrix": data.matrix, "test_rows": data.test_rows}
         yield sdk.Checkpoint({name: values for name, values in kept.items() if values is not None})
         design = yield from self._train(design, data, rival)
-        may_set_aside = design.frame.linear is not None or plan.architecture == "auto"
+        # A network that the user pinned down is reported as it is, however it does.
+        pinned = not plan.precondition or plan.start == "random" or plan.architecture in ("alista", "coupled")
+        may_set_aside = design.frame.linear is not None or plan.architecture == "auto" or not pinned
         yield from Findings(job, data, design, linear).report(rival if may_set_aside else None)
         yield sdk.Metrics({"architecture": design.architecture, "epochs": self._epochs})
 

@@ -102,7 +102,7 @@ class Findings:
         if len(held) == 1:
             return bool(gains[0] > 0.9 * theirs[0])
         # A few large signals can swamp the spread, so a fourfold gain counts in any case.
-        doubt = (1.5 + 6 / len(held)) * gains.std(ddof=1) / math.sqrt(len(held))
+        doubt = (1 + 6 / len(held)) * gains.std(ddof=1) / math.sqrt(len(held))
         return bool(gains.mean() > min(doubt, 0.75 * theirs.mean()))
 
     def _stitch(self) -> Iterator[sdk.Update]:

@@ -31,7 +31,7 @@ def checkpoint(design: Design, extra: Mapping[str, Any]) -> sdk.Checkpoint:
     state = {
         "architecture": design.architecture,
         "start": design.start,
-        "cautious": design.cautious,
+        "unsquared": design.unsquared,
         "units": [frame.scale, frame.size],
         "blocks": len(net.blocks),
         "layers": [list(astuple(layer)) for layer in net.layers],
@@ -61,7 +61,7 @@ def design_of(run: sdk.Result) -> Design:
         trainable = replace(trainable, expansion=expansion)
     scale, size = state["units"]
     frame = Frame(arrays["whitening"], scale, size, arrays.get("linear"))
-    return Design(state["architecture"], trainable, frame, state["start"], state["cautious"])
+    return Design(state["architecture"], trainable, frame, state["start"], state["unsquared"])
 
 
 def deployed(design: Design, linear_only: Array | None) -> Network:
