@@ -6,6 +6,7 @@ import re
 import typing
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,13 @@ def suggest(name: str, choices: list[str]) -> str:
 
 def changed_params(model: Model[Any], params: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a run's stored `params` that are not the model's defaults."""
-    fields = model.params.model_fields
-    defaults = {name: _plain(field.default, None) for name, field in fields.items()}
-    return {name: value for name, value in params.items() if name not in fields or value != defaults[name]}
+    defaults = _defaults(model.params)
+    return {name: value for name, value in params.items() if name not in defaults or value != defaults[name]}
+
+
+@cache
+def _defaults(params: type[Params]) -> dict[str, Any]:
+    return {name: _plain(field.default, None) for name, field in params.model_fields.items()}
 
 
 def as_text(value: Any) -> str:
