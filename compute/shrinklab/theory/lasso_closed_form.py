@@ -25,12 +25,22 @@ _RESIDUAL = 0.5
 
 def shrunk_moments(mean: Array, spread: Array, threshold: Array) -> tuple[Array, Array, Array, Array]:
     """E S_t(z), P(|z| > t), E S_t(z)^2 and that chance's slope in the mean, for z ~ N(mean, spread^2)."""
-    sides = np.stack([mean - threshold, -mean - threshold]) / spread
-    beyond, edge = ndtr(sides), density(sides)
-    first = sides * beyond + edge
-    second = sides * first + beyond
-    shrunk, squared = spread * (first[0] - first[1]), spread * spread * (second[0] + second[1])
-    return shrunk, beyond[0] + beyond[1], squared, (edge[0] - edge[1]) / spread
+    inverse = 1 / spread
+    (first, chance, second, edge), opposite = (
+        _beyond((side - threshold) * inverse) for side in (mean, -mean)
+    )
+    first -= opposite[0]
+    chance += opposite[1]
+    second += opposite[2]
+    edge -= opposite[3]
+    return first * spread, chance, second * spread * spread, edge * inverse
+
+
+def _beyond(excess: Array) -> tuple[Array, Array, Array, Array]:
+    """The same for max(Z + excess, 0), Z standard normal."""
+    chance, edge = ndtr(excess), density(excess)
+    first = excess * chance + edge
+    return first, chance, excess * first + chance, edge
 
 
 @dataclass(frozen=True)
@@ -78,24 +88,28 @@ class _Problems:
         self._centre = sizes @ targets / sizes.sum() * intercept
         self.mean, self.variance = np.full((len(lams), k), self._centre), np.zeros((len(lams), k))
         self.moments = np.zeros((3, len(lams), p))
-        self._field = np.zeros((3, len(lams), p))
+        self._pulls, self._unknowns = np.zeros((len(lams), k)), np.zeros((len(lams), 2 * k))
 
-    def update(self, rows: Array, unknowns: Array) -> Steps[Array]:
+    def _fields(self, unknowns: Array) -> tuple[Array, Array, Array]:
+        """c, the spread of z, and H."""
         k = len(self._sizes)
         squares, factor = np.exp(unknowns[:, :k].clip(-70, 70)), np.exp(unknowns[:, k:].clip(0, 30))
         counts = self._sizes / factor
-        curvature = counts @ self._variances
-        spread = np.sqrt((counts * squares / factor) @ self._variances)
+        return counts, np.sqrt((counts * squares / factor) @ self._variances), counts @ self._variances
+
+    def update(self, rows: Array, unknowns: Array) -> Steps[Array]:
+        counts, spread, curvature = self._fields(unknowns)
         pulls = counts * (self._targets - self.mean[rows])
         if self._intercept:
             pulls -= counts * (pulls.sum(axis=1) / counts.sum(axis=1))[:, None]
         pulls, moments = yield from self._balance(pulls, counts, spread, curvature, self._lams[rows])
+        inverse, residual = 1 / curvature, pulls / counts
         first, chance, second = moments
-        residual, second = pulls / counts, second / curvature**2
+        first *= inverse
+        second *= inverse * inverse
         self.mean[rows], self.variance[rows] = self._targets - residual, second @ self._variances.T
-        self.moments[:, rows] = first / curvature, chance, second
-        self._field[:, rows] = pulls @ self._means, spread, curvature
-        factor = 1 + (chance / curvature) @ self._variances.T
+        self.moments[:, rows], self._pulls[rows], self._unknowns[rows] = moments, pulls, unknowns
+        factor = 1 + (chance * inverse) @ self._variances.T
         return np.asarray(np.log(np.hstack([residual**2 + self.variance[rows] + 1e-30, factor])))
 
     def _balance(
@@ -119,8 +133,10 @@ class _Problems:
             shift = newton @ self._means
             small = (np.abs(shift) <= 0.2 * spread[rows]).all(axis=1)
             worse = (value > lowest[rows] + 1e-12 * np.abs(value)) & ~small
-            second += shift * (2 * first + chance * shift)
-            result[:, rows] = first + chance * shift, (chance + tilt * shift).clip(0, 1), second.clip(0)
+            moved = first + chance * shift
+            second += shift * (first + moved)
+            result[0, rows], result[2, rows] = moved, np.maximum(second, 0)
+            result[1, rows] = np.clip(chance + tilt * shift, 0, 1)
             step[rows] = np.where(worse[:, None], step[rows] / 2, newton)
             pulls[rows] += np.where(worse[:, None], -step[rows], newton)
             lowest[rows] = np.minimum(value, lowest[rows])
@@ -139,13 +155,15 @@ class _Problems:
         if not len(rows):
             return correction
         likely = np.argsort(-chances[rows].max(axis=0))[:4000]
+        likely = likely[: max(1, np.count_nonzero(chances[rows].max(axis=0) > 1e-4))]
         normal = rng.standard_normal((_DRAWS // 2, len(likely)), np.float32)
         normal = np.concatenate([normal, -normal])
         centred = self._means - self._intercept * (self._sizes @ self._means) / self._sizes.sum()
         means, variances = np.empty((2, len(rows), _DRAWS, len(self._sizes)))
-        for index, row in enumerate(rows):
+        _, spreads, curvatures = self._fields(self._unknowns[rows])
+        fields = np.stack([self._pulls[rows] @ self._means, spreads, curvatures], axis=1)[..., likely]
+        for index, (row, (field, spread, curvature)) in enumerate(zip(rows, fields, strict=True)):
             # In units of its own noise, each field is safe in single precision.
-            field, spread, curvature = self._field[:, row, likely]
             limit, unit = (self._lams[row] / spread).clip(max=1e30).astype(np.float32), spread / curvature
             drawn = normal + (field / spread).astype(np.float32)
             drawn -= np.minimum(np.maximum(drawn, -limit), limit)

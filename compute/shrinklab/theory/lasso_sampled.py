@@ -39,7 +39,9 @@ class Sampled:
         found, (unknowns, slope) = [], np.zeros((2, 1, 2 * len(sizes)))
         for index, lam in enumerate(-distinct):
             fall, draws.lam, last = draws.lam - lam, lam, unknowns
-            steps = iterate(draws.update, last + np.clip(slope * fall, -0.3, 0.3), 3e-3, 100, mixing=0.9)
+            # A change is amplified about 1 + k times in the solution, where 1% is lost in sampling noise.
+            tolerance = max(0.01 / np.exp(last[0, len(sizes) :].max()), 2e-3) if index else 2e-3
+            steps = iterate(draws.update, last + np.clip(slope * fall, -0.3, 0.3), tolerance, 100, mixing=0.9)
             unknowns, converged = yield from part(steps, index, len(distinct))
             slope = (unknowns - last) / fall if index else slope
             found.append((*draws.summary(), converged[0]))

@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from shrinklab.theory.steps import Array
 
+_LOG_TAU = np.log(2 * np.pi)
 ROUNDING = 1e-12
 """Added to a score's spread, so that a score which is zero but for rounding is a coin toss."""
 
@@ -28,7 +29,7 @@ def decide(scores: Array) -> Array:
 
 
 def density(z: Array) -> Array:
-    return np.asarray(np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi))
+    return np.asarray(np.exp(-0.5 * (z * z + _LOG_TAU)))
 
 
 def square_root(covariance: Array) -> Array:

@@ -106,7 +106,9 @@ def _selection_chart(setting: Setting, chances: Array, usage: Array | None) -> C
 
 def _feature_table(setting: Setting, weights: Weights, chances: Array, usage: Array | None) -> Table:
     order = np.lexsort((-np.abs(weights.mean).sum(axis=0), -chances.round(3)))[:_LISTED_FEATURES]
-    names = [setting.feature_names[place] if setting.feature_names else str(place) for place in order]
+    names = [
+        setting.feature_names[place] if setting.feature_names else str(place) for place in order.tolist()
+    ]
     columns: dict[str, Array | list[str]] = {"Feature": names, "Chance": chances[order]}
     if usage is not None:
         columns["In cross-validation"] = usage[order]
