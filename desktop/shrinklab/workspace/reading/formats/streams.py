@@ -89,8 +89,6 @@ def read_text(request: Request, growth: float) -> tuple[bytes, str]:
     from charset_normalizer import from_bytes
 
     data, encoding = read_bytes(request, growth), request.options.encoding
-    if not encoding and data.isascii() and b"\0" not in data:
-        return with_line_feeds(data), "ascii"
     # Digits and commas look like noise to the library, and a table has too few letters to tell the old code
     # pages apart. So it is asked only which of the usual encodings decodes the bytes.
     candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_32", "cp1252"]
