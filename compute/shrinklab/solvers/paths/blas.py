@@ -15,6 +15,9 @@ _holders = 0
 
 @cache
 def _controller() -> Any:
+    # SciPy brings a BLAS of its own, which the controller finds only once it is loaded.
+    import scipy.linalg  # noqa: F401
+
     return ThreadpoolController().select(user_api="blas")
 
 

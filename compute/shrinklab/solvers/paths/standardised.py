@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import nnls
 from scipy.sparse.linalg import LinearOperator, cg
 
 from shrinklab.solvers.paths.problem import Floats, Lasso, Path, Rows, Subset
@@ -47,6 +46,9 @@ class Standardised:
         residual = self.target
         free = np.flatnonzero(self._usable & (self._penalty == 0))
         if len(free):
+            # Slow to import, and seldom needed.
+            from scipy.optimize import nnls
+
             columns = self._columns(free)
             fit = nnls(columns, residual) if self._lasso.positive else np.linalg.lstsq(columns, residual)
             residual = residual - columns @ fit[0]
