@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -49,7 +50,7 @@ from shrinklab.ui import app
 app.start = leave
 cli.main([])
 """
-_TRAINING = {"m": 80, "p": 120, "layers": 10, "epochs": 40}
+_TRAINING = {"m": 80, "p": 120, "n": 4000, "layers": 10, "epochs": 30}
 
 
 def launch() -> None:
@@ -92,6 +93,7 @@ def cancel(user: User) -> None:
             task = user.bench.start(Order(model, params=params))
             until(lambda task=task: task.fraction > 0 or task.ended)
             pause(100 + 37 * round)
+            assert not task.ended, task.failure
             start = time.perf_counter()
             click(user.window.queue.lines[task].cancel)
             user.wait()
@@ -126,6 +128,13 @@ def stalls(user: User) -> None:
             pause(300)
         with _longest_stall("saving all that"):
             user.save(Path(folder, "session.h5"))
+        run = api.run("ista")
+        api.save(Path(folder, "many.h5"), [replace(run, id=f"{number:012}") for number in range(200)])
+        with _longest_stall("opening 200 runs and adding one"):
+            user.drop(Path(folder, "many.h5"))
+            until(lambda: user.window.run_list.count() == 200)
+            pause(100)
+            user.run()
 
 
 @contextmanager

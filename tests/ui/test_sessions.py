@@ -69,7 +69,7 @@ def test_the_work_of_a_window_that_died_is_offered_at_the_next_launch(user, laun
     undecided.window.close()
     later = launch()
     assert "not saved" in later.answer("Recover")
-    assert later.wait().id == run.id
+    assert until(lambda: later.stage.item).id == run.id
     assert later.window.isWindowModified()
     until(lambda: not recovery.abandoned())
 

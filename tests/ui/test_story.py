@@ -67,7 +67,7 @@ def test_import_run_four_models_export_save_and_reopen(launch, tmp_path):
         until(lambda: not user.window.isVisible())
 
     later = launch(tmp_path / "work.h5")
-    until(lambda: later.window.run_list.count() == 4)
+    until(lambda: later.stage.item)
     for place, before in enumerate(reversed(user.bench.session.runs)):
         later.click_run(place)
         assert later.stage.item.shown_metrics == before.shown_metrics

@@ -11,7 +11,7 @@ from shrinklab.workspace.control import Failure
 
 _COLLECT_MS = 250
 _ROUNDS_BETWEEN_FULL = 120
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0002
 
 
 class Guards(QObject):

@@ -4,14 +4,11 @@ import importlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-
-from shrinklab.ui.background import in_background
+from shrinklab.ui.background import in_background, one_at_a_time
 from shrinklab.ui.form.fields import fields_of
 from shrinklab.ui.window import MainWindow
 from shrinklab.workspace.plugins import Registry, registry
 
-_BREATH_MS = 30
 _SOON_NEEDED = ("shrinklab.ui.results.view", "shrinklab.ui.importing", "shrinklab.ui.exporting")
 
 
@@ -29,10 +26,9 @@ def start(window: MainWindow, files: Sequence[str] = (), ready: Callable[[], obj
         )
 
     def modules_loaded(_: object) -> None:
-        window.devices.survey()
         window.sessions.offer_recovery()
         window.data.open([Path(name).absolute() for name in files])
-        _one_at_a_time(window, _widgets(window))
+        one_at_a_time(window, _widgets(window))
         ready()
 
     def warm_up() -> None:
@@ -53,11 +49,8 @@ def _widgets(window: MainWindow) -> Iterator[object]:
             yield (form := window.panel.form_of(name))
             form.ensurePolished()
             yield form
-
-
-def _one_at_a_time(window: MainWindow, steps: Iterator[object]) -> None:
-    if next(steps, None) is not None:
-        QTimer.singleShot(_BREATH_MS, window, lambda: _one_at_a_time(window, steps))
+    # Last, because the driver's imports would compete with all this for the interpreter.
+    window.devices.survey()
 
 
 def _load_plugins() -> Registry:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QVBoxLayout, QWidget
 
+from shrinklab.ui.background import one_at_a_time
 from shrinklab.ui.commands.data import DataCommands, local_files
 from shrinklab.ui.commands.exports import ExportCommands
 from shrinklab.ui.commands.runs import RunCommands
@@ -162,8 +163,8 @@ class MainWindow(QMainWindow):
 
     def _take_up_session(self) -> None:
         """Go on where the user left off: the newest run on show, and its settings in the form."""
-        self.stage.show_row(next(iter(self.bench.rows), None))
-        self.runs.edit_and_rerun()
+        steps = (lambda: self.stage.show_row(next(iter(self.bench.rows), None)), self.runs.edit_and_rerun)
+        one_at_a_time(self, (step() for step in steps))
 
     def _follow_stage(self) -> None:
         focus, item = self.stage.focus, self.stage.item

@@ -32,6 +32,7 @@ class Row:
     number: int = 0
     stored: Item | None = None
     task: Task | None = None
+    comment: str = ""
 
     @property
     def item(self) -> Item | None:
@@ -84,7 +85,9 @@ class Workbench(QObject):
             rows = {}
             for item in self.session.items:
                 label = self.session.label(item)
-                rows[item.id] = Row(item.id, label.title, label.number, item, self.jobs.get(item.id))
+                rows[item.id] = Row(
+                    item.id, label.title, label.number, item, self.jobs.get(item.id), label.comment
+                )
             for key, task in self.jobs.items():
                 rows.setdefault(key, Row(key, self.title(task), task=task))
             self._listed, self._rows = state, dict(reversed(rows.items()))

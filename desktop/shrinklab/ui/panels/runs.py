@@ -13,17 +13,25 @@ class RunList(EntryList):
     def __init__(self, bench: Workbench) -> None:
         super().__init__("Runs", "Runs appear here. Tick several to compare them.", tickable=True)
         self._bench = bench
+        self._rows: dict[str, Row] = {}
         bench.changed.connect(self._refresh)
-        bench.progressed.connect(self._show_progress)
+        bench.progressed.connect(self._refresh)
+        bench.models_changed.connect(self._reword)
         self.itemChanged.connect(lambda: self.ticks_changed.emit(self.ticked()))
 
     def _refresh(self) -> None:
-        self.set_entries([self._entry(row) for row in self._bench.rows.values()])
+        """Only rows that have changed are worded again, since there may be hundreds."""
+        before, self._rows = self._rows, self._bench.rows
+        self.set_entries(
+            [
+                self.entries[key] if row == before.get(key) and not row.task else self._entry(row)
+                for key, row in self._rows.items()
+            ]
+        )
 
-    def _show_progress(self) -> None:
-        if self._bench.jobs:
-            rows = self._bench.rows.values()
-            self.set_entries([self._entry(row) if row.task else self.entries[row.key] for row in rows])
+    def _reword(self) -> None:
+        self._rows = {}
+        self._refresh()
 
     def _entry(self, row: Row) -> Entry:
         if row.task and row.task.failure:
@@ -33,4 +41,4 @@ class RunList(EntryList):
         assert row.stored
         changes = wording.changes(self._bench.model_of(row.stored), row.stored)
         detail = " · ".join(filter(None, [wording.outcome(row.stored), changes]))
-        return Entry(row.key, row.name, detail, self._bench.session.label(row.stored).comment)
+        return Entry(row.key, row.name, detail, row.comment)

@@ -33,7 +33,7 @@ def row_page(row: Row, model: Model[Any] | None) -> Page:
         blame = " The fault is in the model, and the log has details." if row.task.failure.details else ""
         return Page(row.name, f"This run failed.{blame}", message=row.task.failure.message, failed=True)
     item = row.item
-    page = Page(row.name) if item is None else item_page(row.name, item, model)
+    page = Page(row.name) if item is None else replace(item_page(row.name, item, model), comment=row.comment)
     if row.task is None:
         return page
     waiting = "Waiting for the jobs before it…" if row.task.state == "queued" and item else "Starting…"

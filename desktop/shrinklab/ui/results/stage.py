@@ -192,8 +192,7 @@ class Stage(QStackedWidget):
         self._show_banner()
 
     def _state_of(self, row: Row) -> object:
-        comment = self._bench.session.label(row.stored).comment if row.stored else ""
-        return row, row.item, comment, row.task and (row.task.state, bool(self.plots) or row.task.text)
+        return row, row.item, row.task and (row.task.state, bool(self.plots) or row.task.text)
 
     def _page(self, shown: list[Row]) -> pages.Page | None:
         focus, model = self.focus, self._bench.model_of(self.item or (shown[0].item if shown else None))
@@ -208,8 +207,7 @@ class Stage(QStackedWidget):
         row = shown[0]
         if isinstance(row.item, Sweep) and focus.point:
             return pages.point_page(row, row.item, focus.point - 1, model)
-        comment = self._bench.session.label(row.stored).comment if row.stored else ""
-        return replace(pages.row_page(row, model), comment=comment)
+        return pages.row_page(row, model)
 
     def _put(self, page: pages.Page, afresh: bool) -> None:
         from shrinklab.workspace.figures import View

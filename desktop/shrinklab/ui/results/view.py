@@ -44,12 +44,12 @@ class PageView(QWidget):
         self.message.setText(page.message)
         self.message.setProperty("role", "error" if page.failed else "muted")
         self.message.style().polish(self.message)
+        self._middle.setCurrentWidget(self.tabs if page.plots else self.message)
         tallest = self.summary.maximumHeight()
         self.summary.show_page(page)
         if tallest != self.summary.maximumHeight():
             height = min(self.summary.sizeHint().height(), self.summary.maximumHeight())
             self._splitter.setSizes([self._splitter.height() - height, height])
-        self._middle.setCurrentWidget(self.tabs if page.plots else self.message)
         self.tabs.set_plots(page.plots, views)
 
     def show_banner(self, text: str) -> None:
