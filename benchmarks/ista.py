@@ -1,6 +1,6 @@
 """Batched ISTA against NumPy and PyTorch, and batches solved to a gap against LASSO solvers.
 
-    python -m benchmarks.ista [steps] [gap]
+    python -m benchmarks.ista [steps] [gap] [peak]
 
 Every contender starts from arrays on the host, finds |A| if it needs it, and returns an array on the host.
 With a GPU, Shrinklab and PyTorch both use it.
@@ -13,6 +13,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import torch
@@ -21,7 +22,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.timing import race, report
 from shrinklab import api
 from shrinklab.models.common.problems import draw_signals, gaussian_matrix
+from shrinklab.opencl import Device, discover
 from shrinklab.solvers.exact import Exact
+from shrinklab.solvers.lasso import Lasso
+from shrinklab.solvers.settings import Settings, complete
 
 STEPS = 100
 CORES = os.cpu_count()
@@ -156,6 +160,32 @@ def to_a_gap(m, p, n, lam, tol):
     report(f"To a gap of {tol:g}, {m} x {p}, {n:,} signals, lam {lam:g}", seconds, f"gaps: {gaps}")
 
 
+def share_of_peak():
+    """The multiply-adds that the steps need, a second, against those of a large matrix product."""
+    square = torch.rand(2048, 2048, device=TORCH_DEVICE)
+    peak = 2048**3 / race({"product": lambda: (square @ square)[0, 0].item()})["product"]
+    device, scale = Device(discover()[0]), 50 if TORCH_DEVICE == "cuda" else 1
+    for m, p, n, lam, density in [
+        (80, 120, 8000, 0.03, 0.1),
+        (250, 500, 1000, 0.03, 0.1),
+        (250, 500, 500, 1e-4, 1),
+    ]:
+        matrix, y = problem(m, p, scale * n, density)
+        lasso = Lasso(device, matrix)
+
+        def steps(rows, count, lasso=lasso, lam=lam):
+            return complete(lasso.solve(rows, lam, Settings("ista", 0, count, step=1)))
+
+        # A GPU multiplies by the zeros too.
+        terms = p if TORCH_DEVICE == "cuda" else np.mean([steps(y[:12], k).nonzeros for k in range(STEPS)])
+        seconds = race({"all": partial(steps, y, STEPS), "set-up": partial(steps, y, 0)}, 3)
+        rate = len(y) * STEPS * terms * p / (seconds["all"] - seconds["set-up"])
+        print(
+            f"ISTA kernel, {m} x {p}, {terms / p:.0%} of the terms: {2e-9 * rate:,.0f} GFLOP/s, "
+            f"{rate / peak:.0%} of the {2e-9 * peak:,.0f} of a large matrix product"
+        )
+
+
 def main(parts):
     warnings.simplefilter("ignore")
     if "steps" in parts:
@@ -172,7 +202,9 @@ def main(parts):
         to_a_gap(80, 120, 5_000, 0.03, 1e-6)
         to_a_gap(250, 500, 1_000, 0.03, 1e-6)
         to_a_gap(250, 500, 300, 0.003, 1e-8)
+    if "peak" in parts:
+        share_of_peak()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["steps", "gap"])
+    main(sys.argv[1:] or ["steps", "gap", "peak"])

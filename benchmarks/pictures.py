@@ -5,6 +5,7 @@ python -m benchmarks.pictures
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pylops
@@ -12,6 +13,7 @@ from scipy import fft, ndimage
 
 from benchmarks.timing import race, report
 from shrinklab import api
+from shrinklab.opencl import Device, discover
 from shrinklab.solvers.bases import Basis
 from shrinklab.solvers.pictures.operators import Operator
 
@@ -82,6 +84,26 @@ def compare(picture, kind, keep, lam):
     report(f"{STEPS} FISTA steps, {SIDE} x {SIDE}, {kind}", seconds, f"PSNR: {scores}")
 
 
+def share_of_memory_rate(picture):
+    """Arrays read or written in a step: 2 x 2 x 2 x 4/3 by the wavelets, 3 by the residual and 9 by the step."""
+    inputs = {"measurements": np.where(np.random.default_rng(0).random(SHAPE) < 0.5, picture, np.nan)}
+    run = partial(api.run, "ista", inputs, operator="missing-pixels", lam=5, method="fista", tol=0)
+    device = Device(discover()[0])
+    buffers = [device.zeros(SIDE**2) for _ in range(8)]
+
+    def copies():
+        for index in range(64):
+            buffers[index % 8].copy_from(buffers[(index + 4) % 8])
+        device.finish()
+
+    seconds = race(
+        {"long": partial(run, iterations=150), "short": partial(run, iterations=50), "copies": copies}, 3
+    )
+    rate = 100 * (32 / 3 + 12) * picture.nbytes / (seconds["long"] - seconds["short"])
+    copying = 128 * picture.nbytes / seconds["copies"]
+    print(f"Picture kernels: {rate / 1e9:,.0f} GB/s, {rate / copying:.0%} of the driver's rate of copying")
+
+
 def main():
     if sys.platform == "linux":
         peak = subprocess.run(
@@ -92,6 +114,7 @@ def main():
     compare(picture, "missing-pixels", 0.5, 5.0)
     compare(picture, "blur", 1.0, 0.05)
     compare(picture, "cosines", 0.25, 1.0)
+    share_of_memory_rate(picture)
 
 
 if __name__ == "__main__":

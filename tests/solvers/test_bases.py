@@ -34,7 +34,7 @@ def test_an_offset_is_not_penalised(kind, shape):
 
 def test_few_measurements_are_not_spent_on_the_coarse_band():
     basis = Basis("wavelet", (28, 28))
-    assert [(each.penalty_weights() == 0).sum() for each in (basis, basis.suited_to(200))] == [196, 16]
+    assert [(each.penalty_weights() == 0).sum() for each in (basis, basis.suited_to(200))] == [196, 4]
 
 
 @pytest.mark.parametrize("shape", [(3, 7), (300, 210)])

@@ -10,7 +10,12 @@ from shrinklab.opencl import Buffer, Device
 from shrinklab.solvers.programs import Precision, build, widest
 
 CHUNK = 64
-GPU = {"items": 256, "depth": 4, "block": 63, "deep": 32}
+_GPU_ITEMS = 256
+_GPU_DEPTH = 4
+# Rows for each compute unit from which a GPU is kept busy by deep blocks, which reuse the matrix more.
+_GPU_DEEP = 32
+# Rows in a CPU's block: a multiple of three that fits a 64-bit mask.
+_CPU_BLOCK = 63
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -39,13 +44,12 @@ class Blocks:
         self.precision = precision
         units = device.info.compute_units
         if device.layout == "gpu":
-            self.items = GPU["items"] if device.info.max_work_group >= 256 else 64
-            # Deep blocks reuse the matrix more, but there must be enough of them to fill the device.
-            depth = GPU["depth"] if count >= GPU["deep"] * units else 1
+            self.items = _GPU_ITEMS if device.info.max_work_group >= _GPU_ITEMS else 64
+            depth = _GPU_DEPTH if count >= _GPU_DEEP * units else 1
             self.block = self.items // 16 * depth
         else:
             self.items, depth = 1, 1
-            groups = round_up(-(-count // GPU["block"]), units)
+            groups = round_up(-(-count // _CPU_BLOCK), units)
             self.block = -(-count // groups)
         self.program = build(device, precision, "product.cl", "iterate.cl", ITEMS=self.items, DEPTH=depth)
 

@@ -254,13 +254,13 @@ INLINE int mark(const Block *q, int row, __global ulong *masks)
 
 // `gram` is -A'A, `forward` is -A' and `backward` is A; `gram` or the other two may be null. `columns` holds
 // four padded rows: the thresholds, their reciprocals (0 for none), 1 / diag(A'A) and diag(A'A).
-__kernel void iterate(__global real *x, __global real *g, __global real *velocity, __global real *last_g,
-                      __global const real *b, __global const real *truth, __global real *image,
-                      __global ulong *masks, __global real *records, __global float *history,
-                      __global const real *gram, __global const real *forward, __global const real *backward,
-                      __global const real *columns, int height, int width, int block, int method,
-                      int positive, int unpenalised, int limit, int watched, int slots, int rank,
-                      real target, int rounds)
+BLOCK_KERNEL
+void iterate(__global real *x, __global real *g, __global real *velocity, __global real *last_g,
+             __global const real *b, __global const real *truth, __global real *image, __global ulong *masks,
+             __global real *records, __global float *history, __global const real *gram,
+             __global const real *forward, __global const real *backward, __global const real *columns,
+             int height, int width, int block, int method, int positive, int unpenalised, int limit,
+             int watched, int slots, int rank, real target, int rounds)
 {
     __local vec room[SCRATCH / LANES + 1];
     __local real *scratch = (__local real *)room;

@@ -166,8 +166,12 @@ INLINE ulong first_bits(int count)
     return count >= 64 ? ~0UL : (1UL << count) - 1;
 }
 
-__kernel void multiply(__global real *out, __global const real *in, __global const real *matrix, int depth,
-                       int width, int block)
+// Stating the size makes the compiler fit that many items' registers into a compute unit.
+#define BLOCK_KERNEL __kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+
+BLOCK_KERNEL
+void multiply(__global real *out, __global const real *in, __global const real *matrix, int depth, int width,
+              int block)
 {
     __local vec scratch[SCRATCH / LANES + 1];
     size_t first = get_group_id(0) * block;

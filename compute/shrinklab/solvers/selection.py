@@ -29,6 +29,8 @@ class Choice:
     lams: NDArray[np.float64]
     errors: NDArray[np.float64]
     """The mean squared error on the held-out measurements at each of `lams`."""
+    adjustment: str = ""
+    """Why `lam` is not the best of `lams`."""
 
 
 def descend(
@@ -45,7 +47,7 @@ def descend(
         if errors[index] < (1 - _GAIN) * errors[best]:
             best = index
         # A few large coefficients can keep the curve flat for many halvings before it falls.
-        elif index - best >= patience and (errors[best] < 0.9 * errors[0] or errors[index] > 1.3 * errors[0]):
+        elif index - best >= patience and (errors[best] < 0.9 * errors[0] or index >= halvings / 2):
             break
     return Choice(float(lams[best]), lams[: len(errors)], np.array(errors))
 

@@ -5,7 +5,7 @@ B synthesises from the basis, T is the operator, and K keeps the values at which
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from shrinklab.solvers.pictures.certificate import certify, dot, least_squares, 
 from shrinklab.solvers.pictures.descent import Descent
 from shrinklab.solvers.pictures.operators import Operator
 from shrinklab.solvers.programs import PLAIN_SINGLE_GAP, Precision, widest
-from shrinklab.solvers.selection import HELD_OUT, Choice, descend
 from shrinklab.solvers.settings import History, Settings, Solution, Status, relay
 
 Array = NDArray[Any]
@@ -27,7 +26,6 @@ Array = NDArray[Any]
 # picture catches up, and in any case by the second factor at each step.
 _COOLING = 0.6
 _LEAST_COOLING = 0.95
-_TRIAL_STEPS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,37 +189,6 @@ class _PlaneSolve:
                 if may_widen and idle > 20 + len(self._readings) // 5:
                     return True
         return False
-
-
-def choose_picture_lam(
-    device: Device, scene: Scene, positive: bool, rng: np.random.Generator
-) -> Generator[float, None, Choice]:
-    """Predict a share of one plane's measurements from the rest, with a few steps at each lam."""
-    y = scene.padded(scene.measurements, int(np.isnan(scene.measurements).sum(axis=(1, 2)).argmin()))
-    held = (rng.random(y.shape, np.float32) < HELD_OUT) & ~np.isnan(y)
-    # The lowest frequencies hold most of the energy, and nothing else can stand in for them.
-    frequencies = scene.basis.pad(scene.operator.frequencies(scene.basis.shape)[None])
-    held &= frequencies >= np.quantile(frequencies[~np.isnan(y)], 0.3)
-    del frequencies
-    yield 0.0
-    canvas = scene.canvas(device, np.float32)
-    descent = Descent(canvas, np.where(held, np.nan, y), scene.weights, None, None)
-
-    def trial(lam: float) -> Generator[object, None, float]:
-        for _ in range(_TRIAL_STEPS):
-            if descent.step(1, lam, positive).overshot:
-                descent.restart()
-            yield None
-        canvas.forward()
-        missed = canvas.read()[held] - y[held]
-        descent.resume()
-        return dot(missed, missed) / max(len(missed), 1)
-
-    lam_max = yield from relay(descent.settle_unpenalised(positive), lambda _: 0.0)
-    choice = yield from descend(lam_max, trial, patience=2, halvings=21)
-    descent.release()
-    # Held-out samples do not feel the shrinkage of the kept ones, which a smaller lam spares.
-    return choice if scene.operator.kind == "blur" else replace(choice, lam=choice.lam / 2)
 
 
 def refit_picture(device: Device, scene: Scene, codes: Array) -> Generator[None, None, Array]:

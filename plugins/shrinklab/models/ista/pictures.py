@@ -16,7 +16,8 @@ from shrinklab.models.ista.picture_view import PictureView
 from shrinklab.solvers.bases import Basis
 from shrinklab.solvers.pictures.canvas import Canvas
 from shrinklab.solvers.pictures.operators import Kind, Operator
-from shrinklab.solvers.pictures.solver import PictureSolve, Scene, choose_picture_lam, refit_picture
+from shrinklab.solvers.pictures.selection import choose_picture_lam
+from shrinklab.solvers.pictures.solver import PictureSolve, Scene, refit_picture
 from shrinklab.solvers.settings import Status, relay
 
 Array = NDArray[Any]

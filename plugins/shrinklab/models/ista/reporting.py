@@ -34,7 +34,7 @@ def choose(
         return lam
     yield sdk.Note(
         f"lambda = {lam:.3g} was chosen from the measurements alone, by halving it for as long as that "
-        f"better predicted {HELD_OUT:.0%} of them that were held out."
+        f"better predicted {HELD_OUT:.0%} of them that were held out. {choice.adjustment}".strip()
     )
     yield sdk.Chart(
         "lambda",
