@@ -1,6 +1,6 @@
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -153,4 +153,4 @@ def test_it_fits_a_small_screen_and_works_by_keyboard(user):
     smallest = user.window.minimumSizeHint()
     assert smallest.width() <= 1280 and smallest.height() <= 660
     keys = [key.toString() for action in user.window.menus.actions.values() for key in action.shortcuts()]
-    assert len(keys) == len(set(keys)) and all(map(QKeySequence, keys))
+    assert len(keys) == len(set(keys)) and all(keys)

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QLineEdit, QSlider
 from shrinklab import sdk
 from shrinklab.ui.form.form import ModelForm
 from shrinklab.ui.orders import Order
+from shrinklab.workspace.parameters import parse_params, parse_values
+from shrinklab.workspace.plugins import registry
 from tests.toy_plugin import TOY
 from tests.ui.user import enter
 
@@ -73,3 +75,19 @@ def test_every_control_has_an_accessible_name_and_help(form):
         assert (row.editor.focusProxy() or row.editor).accessibleName() and row.editor.toolTip()
     assert all(each.accessibleName() for each in form.findChildren(QSlider))
     assert form.editors["lam"].findChild(QLineEdit).placeholderText() == "automatic"
+
+
+@pytest.mark.parametrize("model", registry().models.values(), ids=lambda model: model.name)
+def test_every_preset_passes_through_the_form_unchanged(model, qtbot):
+    form = ModelForm(model)
+    qtbot.addWidget(form)
+    for preset in (model.example, *model.presets):
+        order = Order.of_preset(model.name, preset)
+        sources = {**order.sources, **dict.fromkeys(preset.asks, "own.npy")}
+        form.load(replace(order, sources=sources))
+        sent = form.order()
+        assert (sent.sources, sent.points) == (sources, order.points), preset.title
+        assert sent.vary == {name: parse_values(model, name, values) for name, values in preset.vary.items()}
+        fixed = {name: value for name, value in preset.params.items() if name not in preset.vary}
+        assert parse_params(model, sent.params) == parse_params(model, fixed), preset.title
+        assert sent.preset is preset, preset.title

@@ -59,6 +59,8 @@ class DataCommands(QObject):
             return next((path for path in paths if path.is_file() and is_session(path)), None)
 
         def land(session: Path | None) -> None:
+            if session and len(paths) > 1:
+                self._bench.log(f"{session.name} is a session, so the other files were not opened.")
             if session:
                 self._window.sessions.open(session)
             else:

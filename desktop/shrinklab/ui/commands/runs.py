@@ -33,8 +33,7 @@ class RunCommands(QObject):
     @property
     def with_arrays(self) -> Run | None:
         item = self._stage.item
-        usable = isinstance(item, Run) and item.arrays and item.status != "running"
-        return item if usable and isinstance(item, Run) else None
+        return item if isinstance(item, Run) and item.arrays and item.status != "running" else None
 
     @property
     def apply_role(self) -> Input | None:

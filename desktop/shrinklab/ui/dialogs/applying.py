@@ -1,5 +1,6 @@
 """Using a stored run on new data, and saving what comes out."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
@@ -61,11 +62,11 @@ class ApplyDialog(QDialog):
     def _apply(self) -> None:
         source, run, device = self.rows.source, self._run, self._bench.device
 
-        def work(_: object) -> tuple[Dataset, list[Plot]]:
+        def work(_: object) -> tuple[Dataset, tuple[Plot, ...]]:
             outputs = apply_result(run, source, device=device)
-            return outputs, list(sketch(outputs))
+            return outputs, sketch(outputs)
 
-        def land(result: tuple[Dataset, list[Plot]]) -> None:
+        def land(result: tuple[Dataset, tuple[Plot, ...]]) -> None:
             if self.rows.source is source:
                 outputs, plots = result
                 self._show(
@@ -81,7 +82,7 @@ class ApplyDialog(QDialog):
         if source:
             self._bench.chore("Applying a run", work, land, refuse, lane="applying")
 
-    def _show(self, outputs: Dataset | None, plots: list[Plot], status: str) -> None:
+    def _show(self, outputs: Dataset | None, plots: Sequence[Plot], status: str) -> None:
         self.outputs = outputs
         self._tabs.set_plots(plots, {})
         self.status.setText(status)

@@ -145,6 +145,7 @@ class TextEditor(Editor):
         self.line = QLineEdit()
         super().__init__(field, self.line)
         self.line.setPlaceholderText(field.unset if field.optional else field.text(field.default))
+        self.line.setAcceptDrops(False)
         self.line.textChanged.connect(self.edited)
         if field.unit:
             self.grid.addWidget(label(field.unit, "muted"), 0, 1)

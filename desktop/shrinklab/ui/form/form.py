@@ -1,6 +1,6 @@
 """One model's form: inputs by role, parameters, and the sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -69,16 +69,15 @@ class ModelForm(QWidget):
 
     def order(self) -> Order:
         """What the form holds, or an InputError that names the field at fault."""
-        sources, varied = self.sources, self.sweep.varied
+        sources = self.sources
         typed = {name: each.value() for name, each in self.editors.items() if self.rows[name].shown}
-        typed = {name: value for name, value in typed.items() if name not in varied}
-        params = parse_params(self.model, typed).model_dump(mode="json")
+        params = self._settled(typed, self.sweep.varied)
         for spec in self.model.inputs:
             if self._preset and spec.role in self._preset.asks and spec.role not in sources:
                 raise InputError(f"Choose or import {self._preset.asks[spec.role]}.", spec.role)
             if spec.required and sources and spec.role not in sources:
                 raise InputError(f"This input is needed. {spec.help}", spec.role)
-        order = self.sweep.fill(Order(self.model.name, sources, changed_params(self.model, params)))
+        order = self.sweep.fill(Order(self.model.name, sources, params))
         return replace(order, preset=self._preset_of(order))
 
     def mark(self, field: str | None, message: str) -> Row | None:
@@ -129,6 +128,11 @@ class ModelForm(QWidget):
         count = sum(self.rows[name] in self.advanced.rows for name in (*changed, *self.sources))
         self.advanced.toggle.setText(f"Advanced ({count} set)" if count else "Advanced")
 
+    def _settled(self, values: Mapping[str, Any], varied: Collection[str]) -> dict[str, Any]:
+        """Those of `values` that are neither varied nor at their defaults, checked."""
+        fixed = {name: value for name, value in values.items() if name not in varied}
+        return changed_params(self.model, parse_params(self.model, fixed).model_dump(mode="json"))
+
     def _stand_in(self, values: dict[str, Any]) -> str:
         if self.model.draws_problem(parse_params(self.model, values)):
             return "With no data chosen, a problem is drawn from the seed."
@@ -139,10 +143,7 @@ class ModelForm(QWidget):
         preset = self._preset
         if preset is None or list(preset.vary) != list(order.vary):
             return None
-        before = changed_params(self.model, preset.params)
-        if all(
-            before.get(name) == order.params.get(name) for name in {*before, *order.params} - {*order.vary}
-        ):
+        if self._settled(preset.params, order.vary) == order.params:
             return preset
         return replace(preset, title=f"{preset.title.removesuffix(', changed')}, changed")
 

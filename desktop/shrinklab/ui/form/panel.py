@@ -261,10 +261,10 @@ class ModelPanel(QWidget):
     def _check_quietly(self) -> None:
         """Point out a wrong value once typing pauses, but not an input that has yet to be chosen."""
         try:
-            if self.form:
+            if self.form and self.form.sweep.is_filled_in:
                 self.form.order()
         except InputError as error:
-            if self.form and error.field not in self.form.inputs and not str(error).startswith("List "):
+            if self.form and error.field not in self.form.inputs:
                 self._mark(error.field, str(error))
 
     def _checked(self, reveal: bool = True) -> Order | None:

@@ -72,6 +72,10 @@ class SweepSection(Section):
         return [axis.field.name for axis in self._used() if axis.field]
 
     @property
+    def is_filled_in(self) -> bool:
+        return all(axis.values.text().strip() for axis in self._used())
+
+    @property
     def address(self) -> str | None:
         return self.scheduler.text().strip() or None
 
