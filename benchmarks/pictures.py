@@ -85,7 +85,7 @@ def compare(picture, kind, keep, lam):
 
 
 def share_of_memory_rate(picture):
-    """Arrays read or written in a step: 2 x 2 x 2 x 4/3 by the wavelets, 3 by the residual and 9 by the step."""
+    """A step reads or writes 32/3 pictures in the wavelets, 3 in the residual and 9 in the update."""
     inputs = {"measurements": np.where(np.random.default_rng(0).random(SHAPE) < 0.5, picture, np.nan)}
     run = partial(api.run, "ista", inputs, operator="missing-pixels", lam=5, method="fista", tol=0)
     device = Device(discover()[0])

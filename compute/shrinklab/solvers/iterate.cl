@@ -138,7 +138,7 @@ INLINE real adapt(Record *record, Sums sums, int rank)
         real step = shorter < longer / 2 ? shorter : longer;
         record->step = MAX(MIN(step, (real)1e6f), (real)1e-6f);
     }
-    // A support as large as the rank sheds its surplus only slowly, and more slowly still at small thresholds.
+    // A support as large as the rank sheds its surplus only slowly, and the more so at small thresholds.
     real caution = 0.45f + 0.48f * MIN(sums.nonzeros / rank, (real)1);
     record->level = MAX((real)1, MIN(record->level, caution * sums.worst));
     return back;
@@ -295,8 +295,9 @@ void iterate(__global real *x, __global real *g, __global real *velocity, __glob
         for (int pass = direct ? 1 : 0; pass < 2; pass++) {
             bool second = pass && !direct;
             product(pass ? q.g : (__global vec *)image, pass ? q.b : 0, second ? image : x + start,
-                    (__global const vec *)(direct ? gram : pass ? backward : forward), second ? height : width,
-                    pass ? width : height, block, active, second ? 0 : masks, scratch);
+                    (__global const vec *)(direct ? gram : pass ? backward : forward),
+                    second ? height : width, pass ? width : height, block, active, second ? 0 : masks,
+                    scratch);
         }
 #if GPU_LAYOUT
         if (get_local_id(0) == 0)

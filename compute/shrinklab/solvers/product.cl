@@ -102,7 +102,8 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
 #define LOWEST(bits) (int)popcount(~(bits) & ((bits) - 1))
 #define ONES(bits) (int)popcount(bits)
 #endif
-#define EACH(i, bits) for (ulong i##_left = (bits), i; i##_left && (i = LOWEST(i##_left), 1); i##_left &= i##_left - 1)
+#define EACH(i, bits)                                                                                        \
+    for (ulong i##_left = (bits), i; i##_left && (i = LOWEST(i##_left), 1); i##_left &= i##_left - 1)
 
 // Adds the `chosen` rows of a tile, weighted by `values`, to `span` vectors of each of `count` rows.
 // A macro, because the sums stay in registers only if the loops' bounds are constants from the start.
@@ -151,7 +152,8 @@ INLINE void product(__global vec *out, __global const vec *base, __global const 
             for (int r = 0; r < trios; r += TRIO) {
                 ulong chosen = masks ? mask[rows[r]] | mask[rows[r + 1]] | mask[rows[r + 2]] : ~0UL;
                 for (int i = 0; i < SPAN; i += 4)
-                    accumulate_three(out + corner + i, from ? from + i : 0, values, tile + i, rows + r, chosen);
+                    accumulate_three(out + corner + i, from ? from + i : 0, values, tile + i, rows + r,
+                                     chosen);
             }
             for (int r = trios; r < count; r++)
                 accumulate_one(out + corner, from, values, tile, rows + r, masks ? mask[rows[r]] : ~0UL);

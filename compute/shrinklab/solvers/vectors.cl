@@ -23,7 +23,8 @@ INLINE vec displacement(vec point, vec push, vec threshold, int positive)
 // Keeping the velocity apart from x lets float32 reach gaps a hundred times smaller.
 INLINE void accelerate(vec *x, vec *velocity, real momentum, vec push, vec threshold, int positive)
 {
-    vec lead = momentum * *velocity, point = *x + lead, shift = displacement(point, push, threshold, positive);
+    vec lead = momentum * *velocity, point = *x + lead;
+    vec shift = displacement(point, push, threshold, positive);
     *velocity = point + shift == (vec)0 ? -*x : lead + shift;
     *x = point + shift;
 }

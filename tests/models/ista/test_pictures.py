@@ -1,3 +1,6 @@
+from itertools import count
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -62,7 +65,7 @@ def test_a_long_recording_needs_no_matrix():
 
 
 def test_the_picture_sharpens_live(picture, native_device, monkeypatch):
-    monkeypatch.setattr(reporting, "_REDRAW", 0)
+    monkeypatch.setattr(reporting, "time", SimpleNamespace(monotonic=count().__next__))
     data = sdk.Dataset("picture", picture.reshape(1, -1), item_shape=picture.shape)
     job = sdk.Job(IstaParams(operator="missing-pixels", lam=3), {"signals": data}, {}, lambda: native_device)
     shown = [

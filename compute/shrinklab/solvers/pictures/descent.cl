@@ -6,14 +6,14 @@
 #define SHARE(i) for (int i = get_global_id(0); i < count; i += get_global_size(0))
 #else
 #define SHARE(i)                                                                                             \
-    for (int run = (count - 1) / get_global_size(0) + 1, i = get_global_id(0) * run, end = min(i + run, count); \
-         i < end; i++)
+    for (int run = (count - 1) / get_global_size(0) + 1, i = get_global_id(0) * run,                             \
+             end = min(i + run, count); i < end; i++)
 #endif
 #define VECTORS(array) ((__global vec *)(array))
 #define SUM(row) sums[(row) * get_global_size(0) + get_global_id(0)]
 
-// y - work where y is known, and 0 where it is NaN. Its energy goes into `row` of the sums, and with `replace`
-// it takes the place of `work`.
+// y - work where y is known, and 0 where it is NaN. Its energy goes into `row` of the sums, and with
+// `replace` it takes the place of `work`.
 __kernel void residual(__global real *work, __global const real *y, __global real *sums, int count, int row,
                        int replace)
 {
@@ -27,16 +27,17 @@ __kernel void residual(__global real *work, __global const real *y, __global rea
     SUM(row) = total(energy);
 }
 
-// Takes the gradient at x from `work`, steps, and leaves the new x there too. Sums, for the x before the step:
-// x'g and the weighted norm over the penalised coefficients, the largest gradient over its weight, and the
-// energy of the unpenalised gradient; then how far the momentum ran against the step.
+// Takes the gradient at x from `work`, steps, and leaves the new x there too. Sums, for the x before the
+// step: x'g and the weighted norm over the penalised coefficients, the largest gradient over its weight, and
+// the energy of the unpenalised gradient; then how far the momentum ran against the step.
 __kernel void descend(__global real *work, __global real *x, __global real *velocity, __global real *last_g,
                       __global const real *weights, __global real *sums, int count,
                       real step, real lam, real momentum, int positive)
 {
     vec xg = 0, norm = 0, worst = 0, loose = 0, against = 0;
     SHARE(i) {
-        vec g = VECTORS(work)[i], here = VECTORS(x)[i], v = VECTORS(velocity)[i], weight = VECTORS(weights)[i];
+        vec g = VECTORS(work)[i], here = VECTORS(x)[i], v = VECTORS(velocity)[i];
+        vec weight = VECTORS(weights)[i];
         vec pull = positive ? MAX(g, (vec)0) : ABS(g), lead = momentum * v;
         xg += weight * lam > 0 ? here * g : (vec)0;
         norm += weight * ABS(here);

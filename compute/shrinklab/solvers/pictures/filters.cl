@@ -3,7 +3,8 @@
 // A launch covers (columns, rows). On a GPU a work-item makes one output or pair, so neighbours read
 // neighbours. On a CPU it makes a whole row, in loops that the compiler vectorises.
 #define FIRST (GPU_LAYOUT ? (int)get_global_id(0) : 0)
-#define SPAN(i, from, to) for (int i = MAX(FIRST, from), end = GPU_LAYOUT ? MIN(FIRST + 1, to) : to; i < end; i++)
+#define SPAN(i, from, to)                                                                                    \
+    for (int i = MAX(FIRST, from), end = GPU_LAYOUT ? MIN(FIRST + 1, to) : to; i < end; i++)
 #define SPLIT 0
 #define MERGE 1
 #define OFFSET (1 - TAPS / 2)
@@ -56,8 +57,8 @@ INLINE void merge_pair(__global real *out, __global const real *in, const real *
 
 // One level down the columns of the top-left height x width band; a row of the launch makes a pair of rows.
 // Any other `mode` than SPLIT or MERGE copies, a row at a time.
-__kernel void wavelet_down(__global real *restrict out, __global const real *restrict in, __constant real *taps,
-                           int pitch, int height, int width, int mode)
+__kernel void wavelet_down(__global real *restrict out, __global const real *restrict in,
+                           __constant real *taps, int pitch, int height, int width, int mode)
 {
     LOAD_FILTERS;
     int i = get_global_id(1);
@@ -97,7 +98,7 @@ INLINE int mirror(int i, int length)
     return MIN(i, 2 * length - 1 - i);
 }
 
-// Convolves the top-left height x width corner, down its columns or along its rows, with the 2 * radius + 1 `taps`.
+// Convolves the top-left height x width corner, down its columns or along its rows, with 2 radius + 1 taps.
 __kernel void blur(__global real *restrict out, __global const real *restrict in, __constant real *taps,
                    int radius, int pitch, int height, int width, int down)
 {
@@ -106,7 +107,8 @@ __kernel void blur(__global real *restrict out, __global const real *restrict in
     SPAN(x, 0, width) out[x] = 0;
     for (int k = -radius; k <= radius; k++) {
         __global const real *row = in + (down ? mirror(y + k, height) : y) * pitch;
-        int shift = down ? 0 : k, left = MIN(MAX(-shift, 0), width), right = MIN(MAX(width - shift, left), width);
+        int shift = down ? 0 : k, left = MIN(MAX(-shift, 0), width);
+        int right = MIN(MAX(width - shift, left), width);
         real tap = taps[radius + k];
         SPAN(x, 0, left) out[x] += tap * row[mirror(x + shift, width)];
         SPAN(x, left, right) out[x] += tap * row[x + shift];

@@ -176,7 +176,7 @@ METRICS = (
     quality.PRDN,
     sdk.Metric(
         "success_rate",
-        "Within 1%",
+        "Exact recoveries",
         f"The share of signals whose own mean-removed error is below {SUCCESS_DB} dB.",
         "%",
     ),

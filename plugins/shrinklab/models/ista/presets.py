@@ -29,8 +29,8 @@ def _phase_transition(size: str, p: int, n: int, cells: int) -> sdk.Preset:
         f"Phase transition ({size})",
         f"How often signals of length {p} are recovered, by measurements and non-zeros, "
         "under the curve from theory.",
-        params={"p": p, "n": n, "lam": 1e-5, "tol": 1e-8, "iterations": 2000},
-        vary={"m": range(spacing, p + 1, spacing), "sparsity": range(spacing // 2, p, spacing)},
+        params={"p": p, "n": n, "lam": 1e-5, "tol": 1e-8, "iterations": 4000},
+        vary={"m": range(spacing // 2, p, spacing), "sparsity": range(spacing // 2, p, spacing)},
         metrics=("success_rate",),
         overlay=partial(donoho_tanner, p),
     )
