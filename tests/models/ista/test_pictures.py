@@ -1,4 +1,3 @@
-from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -65,7 +64,12 @@ def test_a_long_recording_needs_no_matrix():
 
 
 def test_the_picture_sharpens_live(picture, native_device, monkeypatch):
-    monkeypatch.setattr(reporting, "time", SimpleNamespace(monotonic=count().__next__))
+    updates = []
+
+    def clock():
+        return 0.05 * sum(isinstance(each, sdk.Progress) for each in updates)
+
+    monkeypatch.setattr(reporting, "time", SimpleNamespace(monotonic=clock))
     data = sdk.Dataset("picture", picture.reshape(1, -1), item_shape=picture.shape)
     job = sdk.Job(IstaParams(operator="missing-pixels", lam=3), {"signals": data}, {}, lambda: native_device)
     shown = [
