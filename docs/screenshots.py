@@ -52,7 +52,7 @@ def window(user: User) -> None:
         click(user.stage.welcome.cards[name])
         user.wait()
         user.menu("welcome")
-    user.choose_model("dictionary-lista")
+    user.choose_model("general-lista")
     bring(user, "mnist/t10k-images-idx3-ubyte.gz")
     run(user, m=200)
     user.tab("Signals")

@@ -56,5 +56,5 @@ def _widgets(window: MainWindow) -> Iterator[object]:
 def _load_plugins() -> Registry:
     found = registry()
     for model in found.models.values():
-        fields_of(model.params)  # Cached here, so that showing a form is quick.
+        fields_of(model)  # Cached here, so that showing a form is quick.
     return found

@@ -1,5 +1,6 @@
 """The main window: its panels, and how they are wired to each other."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
@@ -131,7 +132,7 @@ class MainWindow(QMainWindow):
         bench.refused.connect(partial(warn, self))
         bench.changed.connect(self._show_title)
         bench.models_changed.connect(lambda: welcome.set_models(list(bench.registry.models.values())))
-        self.sessions.opened.connect(self._take_up_session)
+        self.sessions.opened.connect(lambda: one_at_a_time(self, self._take_up_session()))
         welcome.example_chosen.connect(lambda model: self.panel.use_preset(model, model.example))
         welcome.import_requested.connect(self.data.choose_files)
         welcome.presets_requested.connect(self.panel.show_presets)
@@ -161,10 +162,11 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"Shrinklab – {self.sessions.name.replace('[*]', '')}[*]")
         self.setWindowModified(self.bench.session.modified)
 
-    def _take_up_session(self) -> None:
+    def _take_up_session(self) -> Iterator[None]:
         """Go on where the user left off: the newest run on show, and its settings in the form."""
-        steps = (lambda: self.stage.show_row(next(iter(self.bench.rows), None)), self.runs.edit_and_rerun)
-        one_at_a_time(self, (step() for step in steps))
+        self.stage.show_row(next(iter(self.bench.rows), None))
+        yield
+        self.runs.edit_and_rerun()
 
     def _follow_stage(self) -> None:
         focus, item = self.stage.focus, self.stage.item

@@ -6,7 +6,7 @@ from shrinklab.ui.form.values import read_values, values_text
 from shrinklab.workspace.parameters import parse_values
 from tests.toy_plugin import TOY
 
-FIELDS = {field.name: field for field in fields_of(TOY.params)}
+FIELDS = {field.name: field for field in fields_of(TOY)}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from shrinklab.sdk import Model
+
 
 @dataclass(frozen=True)
 class Field:
@@ -47,9 +49,9 @@ _HINTS = ("unit", "advanced", "unset", "when", "given", "without", "live")
 
 
 @cache
-def fields_of(params: Any) -> list[Field]:
-    """The fields of a subclass of `sdk.Params` in the order declared, then the seed."""
-    schema = params.model_json_schema()
+def fields_of(model: Model[Any]) -> list[Field]:
+    """The model's own parameters in the order declared, then the seed."""
+    schema = model.params.model_json_schema()
     fields = []
     for name, entry in schema["properties"].items():
         options = entry.get("anyOf", [entry])

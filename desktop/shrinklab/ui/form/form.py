@@ -27,7 +27,7 @@ class ModelForm(QWidget):
     def __init__(self, model: Model[Any], parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.model = model
-        self.fields = fields_of(model.params)
+        self.fields = fields_of(model)
         self.inputs: dict[str, InputChoice] = {}
         self.editors: dict[str, Editor] = {}
         self.rows: dict[str, Row] = {}

@@ -126,7 +126,7 @@ def _numbers(run: Run, model: Model[Any] | None) -> Table:
     specs = {spec.role: spec for spec in model.inputs} if model else {}
     for role, data in run.inputs.items():
         lines.append((specs[role].title if role in specs else role, data.name, wording.description(data)))
-    fields = {field.name: field for field in fields_of(model.params)} if model else {}
+    fields = {field.name: field for field in fields_of(model)} if model else {}
     for name in dict.fromkeys((*fields, *run.params)):
         field, text = fields.get(name), wording.setting(run.params.get(name))
         if field is None:
