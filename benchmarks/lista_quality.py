@@ -19,8 +19,8 @@ def row(problem, target, inputs, model="general-lista", **params):
     run = api.run(model, inputs, **params)
     seconds, figures = time.perf_counter() - start, run.metrics
     print(
-        f"| {problem} | {figures['architecture']} | {figures['nmse_db']:.2f} dB | {figures['linear_nmse_db']:.2f} dB "
-        f"| {target} | {seconds:.0f} s |",
+        f"| {problem} | {figures['architecture']} | {figures['nmse_db']:.2f} dB "
+        f"| {figures['linear_nmse_db']:.2f} dB | {target} | {seconds:.0f} s |",
         flush=True,
     )
 

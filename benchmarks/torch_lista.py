@@ -54,7 +54,7 @@ class Lista(torch.nn.Module):
         return z @ decoder
 
     def decoder(self):
-        """A function from raw measurements to signals, with all that can be folded into the weights folded."""
+        """A function from raw measurements to signals, with constants folded into the weights."""
         frame = self.frame
         whitening = tensor(frame.whitening)
         if not self.orthogonal:

@@ -1,8 +1,8 @@
-"""Training and applying a network, beside PyTorch from the same weights. Both sides use a GPU if there is one.
+"""Training and applying a network, beside PyTorch from the same weights. Both use a GPU if there is one.
 
     python -m benchmarks.training [thesis] [mnist] [--compile]
 
-"Whole run" is all of `api.run`, which also splits the data, fits the linear decoder, validates after each epoch
+"Whole run" is all of `api.run`, which also splits the data, fits the linear decoder, validates each epoch
 and tests, against PyTorch's bare loop. "Epoch" leaves out what a run of no epochs takes. `--compile` adds
 torch.compile, whose minutes of compiling are not counted.
 """

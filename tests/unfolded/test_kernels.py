@@ -82,9 +82,7 @@ def test_updates_follow_adam_on_the_logarithm_of_the_loss(device):
         learner.differentiate(step - 1)
         slope = learner.gradient().matrices[0] / learner.take_losses()
         mean, square = 0.9 * mean + 0.1 * slope, 0.99 * square + 0.01 * slope**2
-        expected = expected - 0.003 * mean / (1 - 0.9**step) / (
-            np.sqrt(square / (1 - 0.99**step)) + 1e-8
-        )
+        expected = expected - 0.003 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
         learner.update(0.01, 0.003, 0.02)
     learner.save()
     np.testing.assert_allclose(learner.saved().matrices[0], expected, atol=1e-5)

@@ -13,8 +13,8 @@ from shrinklab.unfolded.network import Array, Constraint, Expansion, Layer, Netw
 from shrinklab.unfolded.starts import Start
 
 Architecture = Literal[
-    "shared", "overcomplete", "alternating", "untied", "pattern", "free", "convolutional", "pooled", "coupled",
-    "alista", "oblique",
+    "shared", "overcomplete", "alternating", "untied", "pattern", "free", "convolutional", "pooled",
+    "coupled", "alista", "oblique",
 ]  # fmt: skip
 
 
@@ -46,6 +46,16 @@ class Blueprint:
         """With these choices where the user made none."""
         open_choices = {name: value for name, value in choices.items() if getattr(self, name) is None}
         return replace(self, **open_choices)  # type: ignore[arg-type]
+
+    def unused(self, architecture: str) -> list[str]:
+        """The choices that were made but do not apply to the architecture that was built."""
+        applies = {
+            "pattern": self.architecture in ("pattern", "free"),
+            "atoms": architecture not in ("alista", "coupled", "convolutional"),
+            "momentum": architecture != "pooled",
+            **dict.fromkeys(("filters", "filter_size", "stride"), architecture == "convolutional"),
+        }
+        return [name for name, used in applies.items() if getattr(self, name) and not used]
 
     def sharing(self) -> tuple[list[int], int]:
         """The block of each layer, numbered from 0 in order of use, and that of the decoder."""
@@ -92,7 +102,7 @@ class Design:
     """It suits natural signals, where a few hard ones would dominate a squared loss."""
 
     def atoms(self) -> Array:
-        """d x p: what each entry of the last code stands for. Those of an orthogonal dictionary have norm 1."""
+        """d x p: what each entry of the last code stands for. Orthogonal atoms have norm 1."""
         net, frame = self.trainable.network, self.frame
         atoms = frame.scale * net.decoder
         if frame.linear is not None:
@@ -119,7 +129,7 @@ class Design:
 
 
 def dictionaries(plan: Blueprint, task: Task, frame: Frame, start: Start) -> Design:
-    """B_l = A Phi_j(l): shared, overcomplete, alternating, untied, pattern and pooled; and, without A, free."""
+    """B_l = A Phi_j(l), for any sharing and pooling. `free` starts so, then learns the blocks themselves."""
     order, decoding = plan.sharing()
     weights = [start.weights] * (max(*order, decoding) + 1)
     layers = [Layer(block, block) for block in order]
@@ -130,7 +140,8 @@ def dictionaries(plan: Blueprint, task: Task, frame: Frame, start: Start) -> Des
         weights[0] = pairs.reshape(-1, start.weights.shape[1])
         layers[order.count(0) - 1] = Layer(0, 0, pooled=True)
     to_block, to_decoder = (each[:, None] for each in task.maps(frame, start.axes))
-    expansion = Expansion(tuple(weights), to_block, to_decoder, decoding, plan.constraint, plan.penalty)
+    constraint = "none" if plan.architecture == "free" else plan.constraint
+    expansion = Expansion(tuple(weights), to_block, to_decoder, decoding, constraint, plan.penalty)
     design = _expanded(plan, task, frame, start, expansion, layers)
     if plan.architecture != "free":
         return design
@@ -146,8 +157,8 @@ def convolutional(plan: Blueprint, task: Task, frame: Frame, rng: np.random.Gene
     # Overlapping windows cover each sample this many times.
     axes = impulses * (task.size / np.sqrt(impulses.sum(axis=(0, 1)).max(), dtype=float))
     expansion = Expansion((filters,), *task.maps(frame, axes))
-    start = Start("cosine filters", (filters @ axes.reshape(len(axes), -1)).reshape(-1, axes.shape[2]) / task.size,
-                  starts.identity(task).axes)  # fmt: skip
+    atoms = np.tensordot(filters, axes, 1).reshape(-1, axes.shape[2])
+    start = Start("cosine filters", atoms / task.size, starts.identity(task).axes)
     return _expanded(plan, task, frame, start, expansion, [Layer(0, 0)] * plan.depth)
 
 
@@ -165,7 +176,7 @@ def _expanded(
 
 
 def analytic(plan: Blueprint, task: Task, frame: Frame) -> Design:
-    """B_l = A, for signals that are sparse as they stand. `alista` fixes W, and `coupled` learns one a layer."""
+    """B_l = A, for signals sparse as they stand. `alista` fixes W, and `coupled` learns one a layer."""
     start = starts.identity(task)
     synthesis, decoder = task.maps(frame, start.axes)
     # The rows (AA')^-1 a_i / (a_i' (AA')^-1 a_i) of ALISTA.
@@ -192,7 +203,7 @@ def oblique(plan: Blueprint, task: Task, start: Start) -> Design:
 
 
 def features(plan: Blueprint, task: Task, rng: np.random.Generator) -> Design:
-    """`free` or `oblique` for any regression: random directions in the measurements, and a decoder of zeros."""
+    """For any regression: random directions in the measurements, and a decoder of zeros."""
     m, p = task.data.measurements.shape[1], task.data.targets.shape[1]
     block = np.linalg.qr(rng.standard_normal((max(plan.atoms or max(2 * m, 64), m), m)))[0][: plan.atoms]
     order = plan.sharing()[0]

@@ -14,6 +14,8 @@ from shrinklab.opencl import Buffer, Device, DeviceError, Program
 from shrinklab.unfolded.network import Array, Expansion, Network
 
 ADAM = {"BETA1": 0.9, "BETA2": 0.99, "EPSILON": 1e-8, "CLIP": 5.0}
+# A batch gives each compute unit about one signal, so groups must be large to keep it busy.
+GPU_GROUP = 512
 _MOST_FLOATS = 2**31 - 1
 
 
@@ -44,7 +46,7 @@ class Kernels:
         self.tile = 1 if on_gpu else 16
         # A CPU that runs the GPU layout, as in tests, gains nothing from large groups.
         self.items = (
-            min(device.info.max_work_group, 256 if device.info.kind == "gpu" else 16) if on_gpu else 1
+            min(device.info.max_work_group, GPU_GROUP if device.info.kind == "gpu" else 16) if on_gpu else 1
         )
         constants = {name: f"{value}f" for name, value in ADAM.items()}
         files = (f"{device.layout}.cl", "layers.cl", "passes.cl", "weights.cl")

@@ -1,7 +1,7 @@
-"""Bounds on the generalization gap, from chapter 2 of Schnoor's thesis, and a certificate from held-out signals.
+"""Bounds on the generalization gap from chapter 2 of Schnoor's thesis, and a held-out certificate.
 
-The loss is the norm of the error after clipping the output to the ball of radius `output_norm`. Every bound holds
-with probability 1 - DELTA.
+The loss is the norm of the error after clipping the output to the ball of radius `output_norm`. Every
+bound holds with probability 1 - DELTA.
 """
 
 import math
@@ -151,8 +151,7 @@ def limits_of(trainable: Trainable, n: int, radius: float, measurement_norm: flo
     if expansion is None:
         return replace(at, weight_norm=at.block_norm)
     # A dictionary is measured by its spectral norm, and a bank of filters by its Frobenius norm.
-    norm = spectral_norm if expansion.to_block.shape[1] == 1 else np.linalg.norm
+    filters = expansion.to_block.shape[1] > 1
+    sizes = [float(np.linalg.norm(each)) if filters else spectral_norm(each) for each in expansion.weights]
     maps = (each.reshape(len(each), -1) for each in (expansion.to_block, expansion.to_decoder))
-    return replace(
-        at, weight_norm=float(max(map(norm, expansion.weights))), lipschitz=max(map(spectral_norm, maps))
-    )
+    return replace(at, weight_norm=max(sizes), lipschitz=max(map(spectral_norm, maps)))

@@ -10,7 +10,7 @@
 #define SHARED float4 *shared = 0
 #define INLINE static inline __attribute__((always_inline))
 // The most vectors of sums that stay in registers.
-#define HELD 6
+#define HELD 7
 #define EACH_HELD(v, count) _Pragma("unroll") for (int v = 0; v < HELD; v++) if (v < (count))
 
 typedef float16 floatv;

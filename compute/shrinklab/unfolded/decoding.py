@@ -11,7 +11,8 @@ from shrinklab.unfolded.waiting import Work
 _WORK = 1.5e9
 _CHUNK_BYTES = {"cpu": 4e6, "gpu": 64e6}
 _GROUPS_A_UNIT = 8
-_WIDEST_GRAM = 1024
+# A wider Gram matrix falls out of the second-level cache.
+_WIDEST_GRAM = 320
 
 
 class Pass:
@@ -61,9 +62,12 @@ class Decoder:
             self._pass.linear = device.upload(linear)
         pairs = {(layer.synthesis, layer.analysis) for layer in network.layers}
         width = padded(network.widths[0])
-        if device.layout == "cpu" and len(pairs) == 1 and width <= _WIDEST_GRAM:
+        # With B W' at hand, a layer costs only as much as its code has non-zeros.
+        if device.layout == "cpu" and len(pairs) == 1 and width <= min(2 * arena.m, _WIDEST_GRAM):
             synthesis, analysis = (network.blocks[block] for block in pairs.pop())
-            self._pass.gram = device.upload(pad(synthesis @ analysis.T, width, width))
+            first = analysis.T if network.whitening is None else network.whitening @ analysis.T
+            parts = pad(synthesis @ analysis.T, width, width), pad(first, arena.m, width)
+            self._pass.gram = device.upload(np.vstack(parts))
 
     def run(self, measurements: Array, depth: int | None = None, active: Array | None = None) -> Work[Array]:
         """The signals, n x p, in float32.

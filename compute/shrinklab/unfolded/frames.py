@@ -12,7 +12,7 @@ from shrinklab.unfolded.network import Array, Examples, Network
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The layers see `measurements @ whitening`, and learn what `linear` leaves of the signals, over `scale`."""
+    """The layers see `measurements @ whitening`, and learn what `linear` leaves, divided by `scale`."""
 
     whitening: Array
     scale: float

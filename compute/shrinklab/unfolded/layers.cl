@@ -13,12 +13,13 @@ typedef struct {
     int width, synthesis, analysis, keep, pooled;
 } Layer;
 
-// Sizes are padded, but for the two `true` ones; the rest are places in the arena.
+// Sizes are padded, but for the two `true` ones; the rest are places in the arena. The layers follow it.
 typedef struct {
     int depth, m, p, true_m, true_p, wide, code_width, adaptive, positive;
     int stack, decoder, packed_stack, packed_decoder;
-    Layer layers[];
 } Shape;
+
+INLINE Layer layer_at(const global Shape *net, int l) { return ((const global Layer *)(net + 1))[l]; }
 
 // One group's rows of the working memory. Each pointer leads to slots that lie `rows` rows apart.
 typedef struct {
@@ -72,53 +73,54 @@ INLINE float passing_level(const global float *u, int width, int positive, float
     return high;
 }
 
-// Runs the first `depth` layers on tape.y. `gram`, if not null, is synthesis * analysis' for every layer.
-INLINE void forward(const global Shape *net, const global float *arena, const global float *gram, Tape tape,
-                    int depth, int taping, Shared shared) {
+INLINE floatv shrink(floatv u, float threshold, int positive) {
+    floatv low = positive ? -INFINITY : -threshold, capped = u < threshold ? u : (floatv)threshold;
+    return u - (capped > low ? capped : low);
+}
+
+// Runs the first `depth` layers on tape.y. `gram`, if not null, is B W' for every layer, and then the caller has
+// put y W' in `first_pull`; tape.y is needed only if thresholds adapt.
+INLINE void forward(const global Shape *net, const global float *arena, const global float *gram,
+                    const global float *first_pull, Tape tape, int depth, int taping, Shared shared) {
     const int m = net->m, wide = net->wide, positive = net->positive;
-    global float *first_pull = tape.slopes + tape.rows * wide;
-    float active = 0.0f;
     for (int l = 0; l < depth; l++) {
-        const Layer layer = net->layers[l];
+        const Layer layer = layer_at(net, l);
         const float step = exp(arena[l]), level = exp(arena[net->depth + l]), momentum = arena[2 * net->depth + l];
         const int slot = taping ? l * tape.rows : 0, width = layer.width;
         global float *z = codes_at(net, tape, l), *before = codes_at(net, tape, l - 1);
         global float *next = codes_at(net, tape, l + 1), *shrunk = layer.pooled ? tape.spare : next;
         global float *r = tape.residuals + slot * m, *u = tape.slopes + slot * wide;
-        global float *pull = gram && l == 0 ? first_pull : u;
-        const int by_gram = !GPU_LAYOUT && gram && l > 0 && 3 * active < 2 * TILE * m;
+        const int by_gram = !GPU_LAYOUT && gram;
 
         if (!by_gram || net->adaptive)
             sparse_product(r, tape.y, m, m, -1.0f, z, wide, 1, l ? width : 0,
                            arena + net->stack + layer.synthesis * m, m, shared);
         if (by_gram)
-            sparse_product(pull, first_pull, wide, width, -1.0f, z, wide, 1, width, gram, width, shared);
+            sparse_product(u, first_pull, wide, width, -1.0f, z, wide, 1, l ? width : 0, gram, width, shared);
         else
-            product(pull, 0, wide, width, 1.0f, r, m, 1, m,
+            product(u, 0, wide, width, 1.0f, r, m, 1, m,
                     arena + net->packed_stack + layer.analysis * m, 16, 16 * m, shared);
 
-        floatv count = 0.0f;
+        const int in_one_pass = !taping && !layer.keep;
         ROWS(i) {
             const int row = i * wide;
             float threshold = level;
             if (net->adaptive) threshold *= sqrt(group_sum(squares(r + i * m, m), shared).x / net->true_m);
             EACH(j, width / LANES) {
-                floatv code = VECTORS(z + row)[j], sum = code + step * VECTORS(pull + row)[j];
+                floatv code = VECTORS(z + row)[j], sum = code + step * VECTORS(u + row)[j];
                 if (momentum != 0.0f) sum += momentum * (code - VECTORS(before + row)[j]);
-                VECTORS(u + row)[j] = sum;
+                if (in_one_pass) VECTORS(shrunk + row)[j] = shrink(sum, threshold, positive);
+                else VECTORS(u + row)[j] = sum;
             }
             float pass = INFINITY;
             if (layer.keep) pass = passing_level(u + row, width, positive, threshold, layer.keep, shared);
-            EACH(j, width / LANES) {
+            EACH(j, in_one_pass ? 0 : width / LANES) {
                 floatv value = VECTORS(u + row)[j], size = magnitude(value, positive);
                 floatv slope = size > threshold ? (value < 0.0f ? -ONE : ONE) : ZERO;
-                floatv soft = size > threshold ? value - threshold * slope : ZERO;
-                VECTORS(shrunk + row)[j] = size > pass ? value : soft;
+                VECTORS(shrunk + row)[j] = size > pass ? value : shrink(value, threshold, positive);
                 if (taping) VECTORS(u + row)[j] = size > pass ? PASSED : slope;
-                count += slope * slope;
             }
         }
-        active = lanes_sum(count);
         SYNC;
         if (layer.pooled) ROWS(i) EACH(j, wide) {
             const global float *pair = shrunk + i * wide + 2 * j;
@@ -137,7 +139,7 @@ INLINE void backward(const global Shape *net, const global float *arena, Tape ta
     sampled_product(dz, codes_at(net, tape, depth), wide, net->code_width, 1.0f, tape.output, net->p,
                     arena + net->decoder, arena + net->packed_decoder, shared);
     for (int l = depth - 1; l >= 0; l--) {
-        const Layer layer = net->layers[l];
+        const Layer layer = layer_at(net, l);
         const float step = exp(arena[l]), level = exp(arena[depth + l]), momentum = arena[2 * depth + l];
         const float later_momentum = l + 1 < depth ? arena[2 * depth + l + 1] : 0.0f;
         const int slot = l * tape.rows, width = layer.width;

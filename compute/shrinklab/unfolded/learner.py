@@ -85,13 +85,13 @@ class Learner:
         count = min(self.batch, self._order.size - first)
         tiles = -(-count // tile)
         program["learn"](
-            tiles, items, self._shape, self._numbers, self._memory, self._rows, self._examples, self._order,
-            first, count, self._squared, self._shares,
+            tiles, items, self._shape, self._numbers, self._memory, self._rows, self._examples,
+            self._order, first, count, self._squared, self._shares,
         )  # fmt: skip
         program["gather"](
-            1 - (self._stack_rows + self._decoder_rows) // -self._gather_span, items, self._shape, self._numbers,
-            self._mirror, self._memory, self._rows, tiles * tile, self._shares, self._stack_rows,
-            self._decoder_rows, self._gather_span, self._start.steps, self._start.momenta,
+            1 - (self._stack_rows + self._decoder_rows) // -self._gather_span, items, self._shape,
+            self._numbers, self._mirror, self._memory, self._rows, tiles * tile, self._shares,
+            self._stack_rows, self._decoder_rows, self._gather_span, self._start.steps, self._start.momenta,
         )  # fmt: skip
         for launch in self._before_update:
             launch()
@@ -103,8 +103,8 @@ class Learner:
         third = arena.scalars.end if self._start.expansion else arena.decoder.end
         self._kernels.program["adam"](
             -(-self._learned // self._adam_span), self._kernels.items, self._numbers, self._mirror,
-            self._moments, self._learned, self._adam_span, arena.scalars.end, third, scalar_rate, decoder_rate,
-            block_rate,  self._steps,
+            self._moments, self._learned, self._adam_span, arena.scalars.end, third, scalar_rate,
+            decoder_rate, block_rate,  self._steps,
         )  # fmt: skip
         for launch in self._after_update:
             launch()

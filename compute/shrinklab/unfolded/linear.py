@@ -53,7 +53,7 @@ def _ridge(covariance: Array, cross: Array, y: Array, x: Array, n: int) -> _Fit:
         freedom = np.maximum(1 - 1 / n - np.sum(scaled * y, axis=1, keepdims=True), 1e-9)
         errors.append(np.sum(np.square((x - scaled @ cross) / freedom)))
     # With no more signals than unknowns, rounding spoils the formula for the smallest ridges.
-    usable = _RIDGES >= (1e-9 if n <= len(variances) + 1 else 0)
+    usable = (1e-9 if n <= len(variances) + 1 else 0) <= _RIDGES
     best = int(np.argmin(np.where(usable, errors, np.inf)))
     return _Fit(axes / (variances + ridges[best]) @ cross, errors[best])
 

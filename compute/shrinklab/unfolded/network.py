@@ -47,7 +47,7 @@ class Layer:
     keep: int = 0
     """Support selection: this many of the largest entries pass unshrunk, if they exceed the threshold."""
     pooled: bool = False
-    """Neighbouring pairs of entries are added and divided by sqrt(2). A network that pools has no momentum."""
+    """Neighbouring entries are added in pairs and divided by sqrt(2). Pooling rules out momentum."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +132,7 @@ class Trainable:
         return (*self.network.blocks[: self.blocks], *[self.network.decoder] * self.decoder)
 
     def settled(self) -> "Trainable":
-        """With exactly orthogonal weights, where they should be, and the blocks and decoder that they make."""
+        """With weights made exactly orthogonal, if so constrained, and the matrices that they make."""
         expansion = self.expansion
         if expansion is None:
             return self

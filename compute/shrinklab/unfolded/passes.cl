@@ -2,7 +2,8 @@
 
 // Decodes `count` rows of measurements; each group takes every get_num_groups-th tile, reusing its rows of the
 // tape. Inputs and outputs are unpadded. `whitening`, `linear` (whose last row is the offset) and `active`, which
-// receives each code's number of non-zeros, may be null.
+// receives each code's number of non-zeros, may be null. So may `gram`: the rows of B W', then those of
+// whitening W'.
 KERNEL void decode(const global int *shape, const global float *arena, const global float *gram,
                    const global float *whitening, const global float *linear, global float *memory,
                    const global float *measurements, global float *signals, global float *active, int count,
@@ -12,19 +13,24 @@ KERNEL void decode(const global int *shape, const global float *arena, const glo
     const int m = net->m, p = net->p, true_m = net->true_m, true_p = net->true_p, rows = get_num_groups(0) * TILE;
     const Tape tape = open_tape(net, memory, rows, 3, get_group_id(0) * TILE);
     global float *raw = whitening ? tape.returns : tape.y, *z = codes_at(net, tape, depth);
+    global float *first_pull = tape.slopes + rows * net->wide;
+    const int width = layer_at(net, 0).width;
     for (int first = get_group_id(0) * TILE; first < count; first += rows) {
         const int some = min(count - first, TILE);
         ROWS(i) {
             const global float *row = measurements + (long)(first + min(i, some - 1)) * true_m;
             EACH(j, true_m) raw[i * m + j] = row[j];
         }
-        product(tape.y, 0, m, whitening ? m : 0, 1.0f, raw, m, 1, m, whitening, m, 16, shared);
-        forward(net, arena, gram, tape, depth, 0, shared);
+        product(tape.y, 0, m, whitening && (!gram || net->adaptive) ? m : 0, 1.0f, raw, m, 1, m, whitening, m, 16, shared);
+        if (!GPU_LAYOUT && gram)
+            product(first_pull, 0, net->wide, width, 1.0f, raw, m, 1, m, gram + width * width, width, 16, shared);
+        forward(net, arena, gram, first_pull, tape, depth, 0, shared);
         sparse_product(tape.output, 0, p, p, 1.0f, z, net->wide, 1, net->code_width, arena + net->decoder, p, shared);
         product(tape.output, tape.output, p, linear ? p : 0, 1.0f, raw, m, 1, m, linear, p, 16, shared);
         for (int i = 0; i < some; i++) {
             global float *row = signals + (long)(first + i) * true_p;
-            EACH(j, true_p) row[j] = tape.output[i * p + j] + (linear ? linear[m * p + j] : 0.0f);
+            if (linear) EACH(j, true_p) tape.output[i * p + j] += linear[m * p + j];
+            EACH(j, true_p) row[j] = tape.output[i * p + j];
         }
         if (active) EACH(i, some) {
             int found = 0;
@@ -51,7 +57,7 @@ KERNEL void learn(const global int *shape, const global float *arena, global flo
         EACH(j, m / LANES) VECTORS(tape.y + i * m)[j] = real ? VECTORS(example)[j] : ZERO;
         EACH(j, p / LANES) VECTORS(tape.output + i * p)[j] = real ? -VECTORS(example + m)[j] : ZERO;
     }
-    forward(net, arena, 0, tape, depth, 1, shared);
+    forward(net, arena, 0, 0, tape, depth, 1, shared);
     sparse_product(tape.output, tape.output, p, p, 1.0f, codes_at(net, tape, depth), net->wide, 1, net->code_width,
                    arena + net->decoder, p, shared);
     float loss = 0.0f;
@@ -89,7 +95,7 @@ KERNEL void gather(const global int *shape, global float *arena, int mirror, glo
     for (int row = first; row < stack_end; row++) EACH(j, m / LANES) VECTORS(stack + row * m)[j] = 0.0f;
     for (int term = 0; term < 2 * depth; term++) {
         const int l = term / 2, analysing = term % 2;
-        const Layer layer = net->layers[l];
+        const Layer layer = layer_at(net, l);
         const int top = analysing ? layer.analysis : layer.synthesis, bottom = term ? top + layer.width : 0;
         const global float *left = analysing ? tape.slopes + l * rows * wide : codes_at(net, tape, l);
         const global float *right = (analysing ? tape.residuals : tape.returns) + l * rows * m;

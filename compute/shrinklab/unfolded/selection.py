@@ -41,7 +41,7 @@ def schedule_for(
     batch: int | None = None,
     rate: float | None = None,
 ) -> Schedule:
-    """Fills in what is not given. `rate` is Adam's, for the scalars and for weights whose rows have norm 1."""
+    """Fills in what is not given. `rate` is Adam's, for scalars and for weights with rows of norm 1."""
     trainable = design.trainable
     net, expansion = trainable.network, trainable.expansion
     batch = min(batch or (128 if n >= 4000 else 64 if n >= 500 else 32), n)
@@ -123,10 +123,12 @@ class Selection:
         task, signals = self._task, self._task.sample.targets
         automatic = self._plan.architecture == "auto"
         choosing = automatic and task.has_matrix
-        plan = replace(self._plan, architecture="oblique").preferring(adaptive=True, momentum=True)
+        plan = replace(self._plan, architecture="oblique", pattern=None, constraint="none").preferring(
+            adaptive=True, momentum=True
+        )
         selecting = plan.preferring(support_selection=True)
         signed = {"positive": bool(task.data.targets.min() >= 0)}
-        if choosing and starts.non_zeros(signals) < 0.5 * signals.shape[1]:
+        if choosing and not plan.atoms and starts.non_zeros(signals) < 0.5 * signals.shape[1]:
             alista = replace(selecting, architecture="alista").preferring(**signed)
             yield from self._add(architectures.analytic, alista, task, task.orthonormal)
         if plan.start != "random":
@@ -149,7 +151,7 @@ class Selection:
             else:
                 yield from self._add(architectures.oblique, plan, task, start)
         if plan.start == "random" or not (task.has_matrix or self._settled):
-            plain = replace(self._plan, architecture="free" if automatic else "oblique")
+            plain = replace(self._plan, pattern=None, architecture="free" if automatic else "oblique")
             for variant in dict.fromkeys(plain.preferring(positive=each) for each in (True, False)):
                 yield from self._add(architectures.features, variant, task, self._rng)
 

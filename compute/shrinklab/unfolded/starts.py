@@ -31,7 +31,7 @@ class Start:
         return atoms
 
     def coefficients(self, signals: Array) -> Array:
-        """Each signal's product with each atom, after undoing the axes, which are orthogonal to each other."""
+        """Each signal's product with each atom, after undoing the mutually orthogonal axes."""
         products: Array = signals @ (self.axes.T / np.sum(self.axes**2, axis=1)) @ self.weights.T
         return products
 
@@ -68,7 +68,7 @@ def independent(task: Task, rng: np.random.Generator) -> Work[Start]:
 
 
 def _sparsest_rotation(signals: Array, rng: np.random.Generator) -> Work[Array]:
-    """Maximises the sum of the coefficients' fourth powers by a fixed-point iteration over orthogonal matrices."""
+    """The orthogonal matrix that maximises the coefficients' fourth powers, by a fixed-point iteration."""
     n, p = signals.shape
     signals = signals.astype(np.float32)
 
@@ -102,11 +102,8 @@ def resized(start: Start, count: int, task: Task, rng: np.random.Generator) -> S
 
 def non_zeros(coefficients: Array) -> float:
     """About how many of a signal's coefficients matter. Of sparse normal ones, 87% pass the test."""
-    return (
-        float(np.mean(np.abs(coefficients) > 0.5 * root_mean_square(coefficients)))
-        * coefficients.shape[1]
-        / 0.87
-    )
+    large = np.abs(coefficients) > 0.5 * root_mean_square(coefficients)
+    return float(large.sum() / len(large) / 0.87)
 
 
 def cosine_filters(window: tuple[int, ...], count: int, rng: np.random.Generator) -> Array:
@@ -121,7 +118,7 @@ def cosine_filters(window: tuple[int, ...], count: int, rng: np.random.Generator
 
 
 def shifts(shape: tuple[int, ...], window: tuple[int, ...], stride: int) -> Array:
-    """taps x positions x p: the unit impulse at each tap of the window at each position, wrapping at the edges."""
+    """taps x positions x p: an impulse at each tap of the window at each position. Edges wrap."""
     corners = np.indices([-(-side // stride) for side in shape[:2]] + [1] * len(shape[2:])) * stride
     places = np.indices(window).reshape(len(shape), -1, 1) + corners.reshape(len(shape), 1, -1)
     flat = np.ravel_multi_index(tuple(places), shape, mode="wrap")

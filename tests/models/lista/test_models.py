@@ -37,7 +37,12 @@ def test_each_architecture_learns_and_is_rebuilt_from_its_export(architecture, t
     from scipy.io import loadmat
 
     run = api.run(
-        "general-lista", {}, architecture=architecture, pattern=(1, 1, 2), sparse_in="dct" if architecture == "convolutional" else "identity", **SMALL
+        "general-lista",
+        {},
+        architecture=architecture,
+        pattern=(1, 1, 2),
+        sparse_in="dct" if architecture == "convolutional" else "identity",
+        **SMALL,
     )
     assert run.metrics["nmse_db"] < run.metrics["linear_nmse_db"] - 0.5
     assert ("bound" in run.metrics) == (architecture not in ("auto", "coupled", "alista", "oblique"))
@@ -51,7 +56,8 @@ def test_each_architecture_learns_and_is_rebuilt_from_its_export(architecture, t
 
 def test_both_layouts_train_alike():
     cpu, gpu = (
-        api.run("dictionary-lista", {}, device=f"{kind}-layout", **{**QUICK, "epochs": 1}) for kind in ("cpu", "gpu")
+        api.run("dictionary-lista", {}, device=f"{kind}-layout", **{**QUICK, "epochs": 1})
+        for kind in ("cpu", "gpu")
     )
     assert cpu.metrics["nmse_db"] == pytest.approx(gpu.metrics["nmse_db"], abs=0.05)
 
@@ -187,6 +193,29 @@ def test_patches_are_mirrored_but_digits_are_not():
     assert [any("mirrored" in note for note in run.notes) for run in runs] == [True, False]
 
 
+def test_repeated_signals_never_straddle_a_split_or_earn_a_certificate():
+    signals = np.random.default_rng(0).standard_normal((40, 10))
+    quick = {"epochs": 1, "layers": 2, "diagnostics": False}
+    run = api.run("dictionary-lista", {"signals": np.repeat(signals, 3, axis=0)}, **quick)
+    assert np.bincount(np.unique(run.arrays["test_rows"] // 3, return_counts=True)[1]).tolist() == [
+        0,
+        0,
+        0,
+        8,
+    ]
+    run = api.run("dictionary-lista", {"signals": signals, "test_signals": signals[:9]}, **quick)
+    assert "certificate" not in run.metrics
+    assert any("9 test signals are also" in note for note in run.notes)
+
+
+def test_a_matrix_that_does_not_fit_and_unused_parameters_are_pointed_out():
+    signals, matrix = walks(60, 10), np.random.default_rng(0).standard_normal((6, 10))
+    inputs = {"signals": signals, "matrix": matrix, "measurements": 1e3 * signals @ matrix.T}
+    notes = " ".join(api.run("general-lista", inputs, epochs=1, filters=3, diagnostics=False).notes)
+    assert "explains less than half" in notes
+    assert "no use for filters" in notes
+
+
 def test_noise_reaches_training_and_test():
     quiet, noisy = (api.run("general-lista", {}, snr_db=snr, **QUICK) for snr in (None, 5))
     assert all(noisy.metrics[name] > 1.5 * quiet.metrics[name] for name in ("train_loss", "test_loss"))
@@ -242,6 +271,8 @@ def test_apply_names_the_width_that_it_needs():
     ):
         with pytest.raises(api.InputError, match=f"takes 12 measurements.*{cure}"):
             run.apply(np.ones(shape))
+    with pytest.raises(api.InputError, match="units"):
+        run.apply(np.full(12, 1e40))
 
 
 ROWS = walks(50, 10)
@@ -252,6 +283,7 @@ ROWS = walks(50, 10)
     [
         ({"signals": ROWS[:3]}, {}, "too few"),
         ({"signals": ROWS[0] + 1}, {}, "windows"),
+        ({"signals": 1 + 0 * ROWS}, {}, "1 distinct signal"),
         ({"signals": 0 * ROWS}, {}, "are zero"),
         ({"signals": 1e25 * ROWS}, {}, "units"),
         ({"signals": ROWS, "matrix": np.ones((4, 9))}, {}, "must have 9 values"),
@@ -262,7 +294,7 @@ ROWS = walks(50, 10)
         ({"signals": ROWS, "measurements": ROWS, "test_signals": ROWS}, {}, "need their measurements"),
         ({"signals": ROWS, "test_measurements": ROWS}, {}, "Add the test signals"),
         ({"signals": ROWS}, {"architecture": "pattern"}, "Give the pattern"),
-        ({"signals": np.ones((10, 200_000))}, {"m": 2}, "GB of memory"),
+        ({"signals": walks(10, 200_000)}, {"m": 2}, "GB of memory"),
     ],
 )
 def test_bad_input_names_its_cause(inputs, params, message):
@@ -273,7 +305,7 @@ def test_bad_input_names_its_cause(inputs, params, message):
 @pytest.mark.parametrize("model", ["dictionary-lista", "general-lista"])
 @pytest.mark.parametrize(
     ("signals", "params"),
-    [(np.ones((20, 6)), {}), (ROWS, {"m": 1, "layers": 1}), (ROWS, {"m": 25}), (ROWS[:7], {"batch_size": 1}),
+    [(1 + 1e-9 * ROWS, {}), (ROWS, {"m": 1, "layers": 1}), (ROWS, {"m": 25}), (ROWS[:7], {"batch_size": 1}),
      (ROWS, {"atoms": 3}), ((50 * ROWS).astype(np.int8), {"atoms": 33, "loss": "unsquared"})],
 )  # fmt: skip
 def test_awkward_problems_give_finite_figures(model, signals, params):

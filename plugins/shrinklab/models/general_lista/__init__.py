@@ -22,8 +22,8 @@ class GeneralParams(ListaParams):
     architecture: Architecture = sdk.param(
         "auto",
         "Architecture",
-        "auto picks on validation signals. shared to pooled are the thesis's networks, which its bounds cover. "
-        "coupled and alista suit signals that are sparse as they stand, and oblique natural signals.",
+        "auto picks on validation signals. shared to pooled are the thesis's networks, which its bounds "
+        "cover. coupled and alista suit signals that are sparse as they stand, and oblique natural signals.",
     )
     pattern: tuple[int, ...] | None = sdk.param(
         None,
@@ -77,17 +77,24 @@ MODEL = lista_model(
     PRESETS,
     inputs=(
         sdk.Input(
-            "measurements", "Measurements", "Your own measurements of the signals. With them, the matrix is optional.",
+            "measurements",
+            "Measurements",
+            "Your own measurements of the signals. With them, the matrix is optional.",
             advanced=True,
         ),
-        sdk.Input("test_measurements", "Test measurements", "Your own measurements of the test signals.", advanced=True),
+        sdk.Input(
+            "test_measurements",
+            "Test measurements",
+            "Your own measurements of the test signals.",
+            advanced=True,
+        ),
     ),
     citations=(
-        "Chen, Liu, Wang and Yin (2018). Theoretical linear convergence of unfolded ISTA and its practical weights "
-        "and thresholds.",
+        "Chen, Liu, Wang and Yin (2018). Theoretical linear convergence of unfolded ISTA and its practical "
+        "weights and thresholds.",
         "Liu, Chen, Wang and Yin (2019). ALISTA: analytic weights are as good as learned weights in LISTA.",
     ),
-)  # fmt: skip
+)
 
 
 @sdk.hookimpl

@@ -79,8 +79,8 @@ class ListaParams(ProblemParams):
     loss: Literal["auto", "squared", "unsquared"] = sdk.param(
         "auto",
         "Loss",
-        "Train on each signal's squared error, or on the norm of its error. auto squares it, unless a few hard "
-        "signals would dominate, as in pictures.",
+        "Train on each signal's squared error, or on the norm of its error. auto squares it, unless a few "
+        "hard signals would dominate, as in pictures.",
         advanced=True,
     )
     batch_size: int | None = sdk.param(
@@ -100,7 +100,8 @@ class ListaParams(ProblemParams):
     diagnostics: bool = sdk.param(
         True,
         "Diagnostics",
-        "Compare with ISTA and fixed bases, and plot the layers, atoms and bounds. Sweeps are quicker without.",
+        "Compare with ISTA and fixed bases, and plot the layers, atoms and bounds. Sweeps are quicker "
+        "without.",
         advanced=True,
     )
 

@@ -68,8 +68,8 @@ class Experiment:
         linear = yield from busy(aside(_best_linear_decoder, data), 0.05, "Fitting the linear decoder")
         if not self._earlier:
             design = design.with_linear(linear)
-        # A network that corrects a linear decoder must beat that one. Any other meets one that has not seen the
-        # validation examples either.
+        # A network that corrects a linear decoder must beat that one. Any other meets one that has not
+        # seen the validation examples either.
         rival = task.linear if design.frame.linear is None else design.frame.linear
 
         kept = {"matrix": data.matrix, "test_rows": data.test_rows}
@@ -106,8 +106,8 @@ class Experiment:
             net = storage.design_of(self._earlier).trainable.network
             if (net.m, net.p) != (m, p):
                 raise sdk.InputError(
-                    f"The earlier network recovers {net.p:,} values from {net.m:,} measurements, but these data "
-                    f"have {p:,} and {m:,}.",
+                    f"The earlier network recovers {net.p:,} values from {net.m:,} measurements, but these "
+                    f"data have {p:,} and {m:,}.",
                     "resume",
                 )
             return
@@ -135,12 +135,15 @@ class Experiment:
         if plan.architecture == "auto" and len(selection.candidates) > 1:
             power = quality.energy(data.validation.targets) / data.validation.targets.size
             scores = [
-                f"{each.design.architecture} from {each.design.start} {quality.decibels(each.error, power):.1f} dB"
+                f"{each.design.architecture} from {each.design.start} "
+                f"{quality.decibels(each.error, power):.1f} dB"
                 + (" after a short trial" if each.trained else " untrained")
                 for each in selection.candidates
             ]
             text += f" On validation signals: {'; '.join(scores)}."
         yield sdk.Note(text)
+        if unused := plan.unused(design.architecture):
+            yield sdk.Note(f"The {design.architecture} network has no use for {' or '.join(unused)}.")
         return design
 
     def _train(self, design: Design, data: Data, linear: Array) -> Stage[Design]:
@@ -190,8 +193,9 @@ class Experiment:
         if setbacks:
             times = "once" if len(setbacks) == 1 else f"{len(setbacks)} times"
             yield sdk.Note(
-                f"Training diverged {times}, first in epoch {setbacks[0]}: the learning rate was too high. It went "
-                "back to the best network so far and lowered the rate. The best finite network is kept."
+                f"Training diverged {times}, first in epoch {setbacks[0]}: the learning rate was too high. "
+                "It went back to the best network so far and lowered the rate. The best finite network is "
+                "kept."
             )
         if stopped:
             yield sdk.Note(

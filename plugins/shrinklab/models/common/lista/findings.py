@@ -58,7 +58,8 @@ class Findings:
         by_linear = yield from self._testing(aside(predict, best_linear, data.test.measurements))
         linear = yield from self._testing(aside(quality.assess, by_linear, data.test.targets, source))
         yield sdk.Metrics({**score.metrics(), "linear_nmse_db": linear.nmse_db})
-        verdict = f"{score.verdict()} The network is {_against(linear.nmse_db - score.nmse_db)} the best linear decoder"
+        lead = _against(linear.nmse_db - score.nmse_db)
+        verdict = f"{score.verdict()} The network is {lead} the best linear decoder"
         yield sdk.Verdict(f"{verdict}.")
         yield from self._stitch()
 
@@ -148,8 +149,10 @@ class Findings:
             ista = quality.decibels(table[f"ISTA, {depth} steps"], reference.energy)
             counts = {f"{name.lower()}_steps": count for name, count in worth.items() if count}
             yield sdk.Metrics({"ista_nmse_db": ista, "gain_over_bases_db": gain, **counts})
-            texts = [f"{count or f'over {found.steps[-1]}'} of {name}" for name, count in worth.items()]
-            text = f"and {_against(gain)} the LASSO in {found.basis}. In steps, one pass is worth {' and '.join(texts)}."
+            texts = [f"{count or f'over {found.steps[-1]}'} {name} steps" for name, count in worth.items()]
+            text = (
+                f"and {_against(gain)} the LASSO in {found.basis}. One pass is worth {' and '.join(texts)}."
+            )
         yield plots.by_layer(depths, errors, reference.error, found, reference.energy)
         yield plots.ranking(table, reference, len(few))
         if len(net.blocks) > 1 or self._design.trainable.expansion is None:
@@ -158,7 +161,7 @@ class Findings:
         return text
 
     def _robustness(self, few: Examples) -> Work[float]:
-        """The largest |change of output| / |change of input| under random changes of 1% of the measurements."""
+        """The largest |change of output| / |change of input| under random changes of 1% in the input."""
         rng = np.random.default_rng([self._job.params.seed, 13])
         y = np.repeat(few.measurements, 4, axis=0)
         change = rng.standard_normal(y.shape) * 0.01 * (np.std(y) or 1.0)

@@ -1,7 +1,7 @@
 """Which theorem speaks of a trained network, what it says, and the plots of it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,11 +70,11 @@ class Guarantees:
             texts = [f"No bound of the thesis applies: {self.obstacles['Theorem 2.11']}."]
         else:
             figures = self.metrics()
-            text = f"{self.theorem} bounds the gap by {figures['bound']:.3g}; the measured gap is {self.gap:.2g}."
+            text = f"{self.theorem} bounds the gap by {figures['bound']:.3g}; it measures {self.gap:.2g}."
             if self.bound(self.theorem) >= self.largest_loss:
                 text += (
-                    f" The bound is vacuous, since no loss exceeds {self.largest_loss:.3g}. It would start to say "
-                    f"something at about {figures['bound_bites_at']:.1e} training signals."
+                    f" The bound is vacuous, since no loss exceeds {self.largest_loss:.3g}. It would start "
+                    f"to say something at about {figures['bound_bites_at']:.1e} training signals."
                 )
             fitted = (
                 "Its limits, and any whitening or linear part,"
@@ -86,7 +86,7 @@ class Guarantees:
             doubt = (
                 ""
                 if self.independent
-                else " That takes the test signals as independent, which pieces of one whole are not."
+                else " That takes the test signals as independent, which pieces or repeats are not."
             )
             texts.append(
                 f"The test signals certify, with 95% confidence, a true loss below {self.certificate:.3g} "
@@ -103,7 +103,7 @@ def assess(
     tested: Array,
     set_aside: bool,
 ) -> Guarantees:
-    """`trained` holds training examples with their outputs. `set_aside` means that the layers are not used."""
+    """`trained` holds training examples and their outputs. `set_aside` means the layers are unused."""
     examples, outputs = trained
     radius = float(bounds.row_norms(data.training.targets).max()) or 1.0
     losses = bounds.clipped_losses(tested, data.test.targets, radius)
@@ -138,7 +138,7 @@ def assess(
     return Guarantees(
         float(bounds.clipped_losses(outputs, examples.targets, radius).mean()),
         float(losses.mean()),
-        bounds.certificate(losses, largest) if len(losses) > 1 else None,
+        bounds.certificate(losses, largest) if len(losses) > 1 and data.unseen else None,
         2 * radius,
         obstacles,
         limits,
@@ -211,7 +211,11 @@ def plots(found: Guarantees, robustness: float) -> list[sdk.Plot]:
         ),
     ]
     names, values, meanings = zip(*rows, strict=True)
-    columns = {"Figure": names, "Value": np.array(values), "Meaning": meanings}
+    columns: dict[str, Array | Sequence[str]] = {
+        "Figure": names,
+        "Value": np.array(values),
+        "Meaning": meanings,
+    }
     table = sdk.Table("guarantees", "Guarantees", columns, caption=" ".join(found.sentences()))
     return [*_scalings(found), table]
 
@@ -232,14 +236,15 @@ def _scalings(found: Guarantees) -> list[sdk.Plot]:
         )
         return sdk.Chart(
             f"bound-{name}", f"Gap against {label.lower()}", series, sdk.Axis(label, log=name == "n"),
-            sdk.Axis("Generalization gap", log=True), marks=(sdk.Mark("y", found.largest_loss, "Largest loss"),),
-            tab="Bound", caption=f"Sweep {name} to measure the gap along the curve.",
+            sdk.Axis("Generalization gap", log=True), tab="Bound",
+            marks=(sdk.Mark("y", found.largest_loss, "Largest loss"),),
+            caption=f"Sweep {name} to measure the gap along the curve.",
         )  # fmt: skip
 
     far = max(10 * bounds.signals_needed(_THEOREMS[theorem], at), 10 * at.n)
     return [
         chart("n", "Training signals", at.n, (min(100, at.n), far), lambda n: replace(at, n=n)),
-        chart("layers", "Layers", at.depth, (2, max(30, 2 * at.depth)), lambda depth: replace(at, depth=depth)),
+        chart("layers", "Layers", at.depth, (2, max(30, 2 * at.depth)), lambda k: replace(at, depth=k)),
         chart(
             "m", "Measurements", at.m, (1, max(at.p, at.m)),
             lambda m: replace(at, m=m, measurement_norm=at.measurement_norm * math.sqrt(m / at.m)),

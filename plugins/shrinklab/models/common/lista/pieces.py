@@ -36,8 +36,8 @@ def mirrored(
 ) -> Array | None:
     """Several copies of the signals, mirrored at random, if they behave like patches of a picture.
 
-    They do if neighbouring pixels are alike, and the linear decoder does as well on the validation examples after
-    learning from mirrored signals too. Flat rows whose length is a square may be patches.
+    They do if neighbouring pixels are alike, and the linear decoder does as well on the validation examples
+    after learning from mirrored signals too. Flat rows whose length is a square may be patches.
     """
     n, p = signals.shape
     shape = shape if len(shape) > 1 else (math.isqrt(p),) * 2

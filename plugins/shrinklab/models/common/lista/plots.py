@@ -85,15 +85,20 @@ def by_layer(
         series += [sdk.Series(name, rivals.steps, decibels(sums)) for name, sums in rivals.by_step.items()]
         caption += f" ISTA and FISTA work in {rivals.basis}, with the best λ for each number of steps."
     return sdk.Chart(
-        "by-layer", "Error by layer", tuple(series), sdk.Axis("Layers or steps", log=True), sdk.Axis("NMSE (dB)"),
-        marks=(sdk.Mark("y", quality.decibels(linear, reference), "Linear decoder"),), tab="Comparison",
+        "by-layer",
+        "Error by layer",
+        tuple(series),
+        sdk.Axis("Layers or steps", log=True),
+        sdk.Axis("NMSE (dB)"),
+        marks=(sdk.Mark("y", quality.decibels(linear, reference), "Linear decoder"),),
+        tab="Comparison",
         caption=caption,
-    )  # fmt: skip
+    )
 
 
 def ranking(errors: dict[str, float], reference: quality.Quality, count: int) -> sdk.Table:
     scores = [quality.decibels(error, reference.variation or reference.energy) for error in errors.values()]
-    columns = {
+    columns: dict[str, Array | list[str]] = {
         "Decoder": list(errors),
         "NMSE (dB)": np.round([quality.decibels(error, reference.energy) for error in errors.values()], 2),
         "SNR (dB)": -np.round(scores, 2),
@@ -126,16 +131,21 @@ def dictionary(atoms: Array, signals: Array, shape: tuple[int, ...], orthogonal:
     else:
         curves = shown[:_SHOWN_CURVES] / np.abs(shown[:_SHOWN_CURVES]).max(axis=1, keepdims=True).clip(1e-30)
         x = np.arange(atoms.shape[1])
+        series = tuple(sdk.Series("", x, row + 0.45 * curve, color=0) for row, curve in enumerate(curves, 1))
         view = sdk.Chart(
-            "atoms", f"Atoms ({len(curves)} of {len(atoms):,})",
-            tuple(sdk.Series("", x, index + 1 + 0.45 * curve, color=0) for index, curve in enumerate(curves)),
-            sdk.Axis("Sample"), sdk.Axis("Atom"), tab="Dictionary",
-        )  # fmt: skip
+            "atoms",
+            f"Atoms ({len(curves)} of {len(atoms):,})",
+            series,
+            sdk.Axis("Sample"),
+            sdk.Axis("Atom"),
+            tab="Dictionary",
+        )
     some = (atoms if orthogonal else units)[:_SHOWN_GRAM]
     places = np.arange(1, len(some) + 1)
     gram = sdk.HeatMap(
         "gram", "Orthogonality, Φ'Φ", some @ some.T, places, places, sdk.Axis("Atom"), sdk.Axis("Atom"),
-        sdk.Axis("Inner product", limits=(-1, 1)), tab="Dictionary", caption="For an orthogonal dictionary this is the identity.",
+        sdk.Axis("Inner product", limits=(-1, 1)), tab="Dictionary",
+        caption="For an orthogonal dictionary this is the identity.",
     )  # fmt: skip
     return [view, gram]
 

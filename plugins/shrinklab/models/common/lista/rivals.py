@@ -99,7 +99,7 @@ def compare(device: sdk.Device, data: Data, matrix: Array, few: Examples, depth:
 
 
 def _bases(data: Data) -> Iterator[_Basis]:
-    p = data.test.targets.shape[1]
+    m, p = data.test.measurements.shape[1], data.test.targets.shape[1]
     if data.dictionary is not None:
         atoms = data.dictionary.shape[1]
         yield _Basis("the true dictionary", data.dictionary, np.ones(atoms), atoms == p)
@@ -108,6 +108,6 @@ def _bases(data: Data) -> Iterator[_Basis]:
     if not data.drawn:
         for name, basis in (
             ("cosines", Basis("dct", data.shape)),
-            ("wavelets", Basis("wavelet", data.shape)),
+            ("wavelets", Basis("wavelet", data.shape).suited_to(m)),
         ):
             yield _Basis(name, basis.atoms(), basis.penalty_weights(0.7), basis.orthonormal)

@@ -13,6 +13,8 @@ from shrinklab.unfolded.decoding import Decoder
 from shrinklab.unfolded.frames import Frame
 from shrinklab.unfolded.network import Array, Expansion, Layer, Network, Trainable
 
+# Squares of larger whitened measurements leave the range of float32.
+_LARGEST = 1e15
 _SCALARS = ("steps", "thresholds", "momenta")
 
 
@@ -89,11 +91,19 @@ def apply(run: sdk.Result, rows: sdk.Dataset, open_device: Callable[[], sdk.Devi
         elif rows.p == network.p:
             cure = "These look like signals: multiply them by the transpose of the run's matrix first."
         raise sdk.InputError(
-            f"The network takes {network.m:,} measurements a row, but {rows.name} is {rows.n:,} x {rows.p:,}. {cure}",
+            f"The network takes {network.m:,} measurements a row, but {rows.name} is {rows.n:,} x "
+            f"{rows.p:,}. {cure}",
             "measurements",
         )
     sdk.require_memory(4 * rows.n * network.p, f"Recovering {rows.n:,} signals")
-    measurements = rows.dense(np.float32) if rows.is_sparse else rows.values
+    measurements = rows.dense() if rows.is_sparse else rows.values
+    assert network.whitening is not None
+    size = max(float(measurements.max()), -float(measurements.min()))
+    if size * np.abs(network.whitening).max() > _LARGEST:
+        raise sdk.InputError(
+            f"{rows.name} reaches {size:.1e}, far beyond what the network was trained on. Check its units.",
+            "measurements",
+        )
     signals = complete(Decoder(open_device(), network).run(measurements))
     shape = tuple(run.state["shape"])
     return sdk.Dataset(f"Recovered from {rows.name}", signals, item_shape=shape if len(shape) > 1 else None)
