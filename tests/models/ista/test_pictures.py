@@ -72,8 +72,12 @@ def test_the_picture_sharpens_live(picture, native_device, monkeypatch):
     monkeypatch.setattr(reporting, "time", SimpleNamespace(monotonic=clock))
     data = sdk.Dataset("picture", picture.reshape(1, -1), item_shape=picture.shape)
     job = sdk.Job(IstaParams(operator="missing-pixels", lam=3), {"signals": data}, {}, lambda: native_device)
+    for update in MODEL.compute(job):
+        updates.append(update)
     shown = [
-        each.values["psnr_db"] for each in MODEL.compute(job) if "psnr_db" in getattr(each, "values", {})
+        each.values["psnr_db"]
+        for each in updates
+        if isinstance(each, sdk.Metrics) and "psnr_db" in each.values
     ]
     assert shown[0] + 5 < shown[-1]
 
