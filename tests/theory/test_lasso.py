@@ -156,7 +156,7 @@ def test_surface_kernel_solves_the_lasso(device):
     problems = _Problems(LassoSurface(device, mixture, True, 0), np.full(2, 0.5))
     # With a noise level this small every draw is the noiseless problem, at the threshold 0.1.
     problems.prepare(np.array([[1e-3]]), 8)
-    complete(problems.solve(np.array([0]), 100.0))
+    complete(problems.solve(np.array([0]), 100 / problems.unit))
     gram = np.eye(5) + mixture.factors @ mixture.factors.T + np.outer(mixture.means[1], mixture.means[1])
     root = np.linalg.cholesky(gram)
     exact = Lasso(0.1 / 5, fit_intercept=False, tol=1e-12).fit(

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import ndtri
 
-from shrinklab.theory.learning import angle, disagreement
+from shrinklab.theory.learning import angle, disagreement, pilot_luck
 from shrinklab.theory.measuring import Measured
 from shrinklab.theory.predictions import Prediction, Theory
 from shrinklab.theory.scores import Scores
@@ -63,7 +63,10 @@ def calibrate(
     both = np.concatenate([[each.size for each in measured], sizes])
     if evidence(measured, rows) < _EVIDENCE:
         prediction = yield from theory_at(0.0)(shares, both, lams)
-        return Calibrated(prediction.rows(slice(count, None)), prediction.rows(slice(count)), 0.0, 0.0)
+        # Noise looks this good only on a handful of rows, too few to prove anything.
+        misfit = disagreement(prediction.class_errors[anchor] @ shares, measured[anchor].errors)
+        misfit *= misfit > 2 * pilot_luck(rows)
+        return Calibrated(prediction.rows(slice(count, None)), prediction.rows(slice(count)), 0.0, misfit)
 
     shape, log_scale, response = _score_shape(measured[anchor]), 0.0, 1.3
     tried: list[tuple[float, float]] = []
@@ -85,13 +88,13 @@ def calibrate(
     blurs, slopes = np.transpose(found)
     logs, gains = np.log(both), np.log(scores.separation(shares).max(axis=1).clip(1e-3))
     by_size = _smoothed(blurs, _OWN_NOISE / np.sqrt(rows) / slopes, gains, logs)
-    by_size += _ceiling(gains - by_size, count - 1, measured[-1], rows)
     bends = np.array([match.bend(blur) for match, blur in zip(matches, by_size, strict=False)])
     # A misfit over lam says less and less about sizes far from those measured.
     fading = np.exp(-np.abs(logs - logs.clip(logs[0], logs[count - 1])))
     by_lam = np.column_stack([np.interp(logs, logs[:count], column) for column in bends.T]) * fading[:, None]
 
     scores, errors = _blurred(scores, by_size[:, None] + by_lam), []
+    scores = _blurred(scores, _ceiling(scores, count - 1, shares, rows) * (logs > logs[count - 1])[:, None])
     for place in range(len(both)):
         errors.append(scores[place].class_errors())
         yield 1.0
@@ -159,14 +162,15 @@ def _smoothed(found: Array, noise: Array, gains: Array, logs: Array) -> Array:
     return np.asarray(level + trend + np.interp(logs, logs[:count], residuals))
 
 
-def _ceiling(gains: Array, top: int, measured: Measured, rows: float) -> Array:
-    """The blur that keeps the error above a floor, given the `gains` left at each size.
+def _ceiling(scores: Scores, top: int, shares: Array, rows: float) -> Array:
+    """The blur that keeps every error above a floor, which depends on the least at the size `top`.
 
     Gaussian tails promise errors near zero, but a table cannot rule out a few mislabelled or untypical rows.
     """
-    error = np.clip(measured.class_errors.mean(axis=1).min(), 0.3 / rows, 0.45)
+    separations, errors = scores.separation(shares).clip(1e-3), scores[top].class_errors().mean(axis=1)
+    error = np.clip(errors.min(), 0.3 / rows, 0.45)
     room = max(ndtri(0.1 * error + 0.7 / rows) / ndtri(error) - 1, 0.03)
-    growth = np.expm1(gains - gains[top]).clip(0)
+    growth = (separations / separations[top, errors.argmin()] - 1).clip(0)
     return np.asarray(np.log1p(growth) - np.log1p(room * np.tanh(growth / room)))
 
 

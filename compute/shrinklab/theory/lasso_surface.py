@@ -57,7 +57,7 @@ class LassoSurface:
             with self.device.scope():
                 problems = _Problems(self, shares)
                 problems.prepare(np.full((len(levels), 1), level), 128)
-                for step in [*_RATIOS[ratio < _RATIOS][-12::3], ratio]:
+                for step in [*problems.ratios[ratio < problems.ratios][-12::3], ratio]:
                     yield from part(
                         problems.solve(np.array([score]), step), len(levels) + score, 2 * len(levels)
                     )
@@ -76,11 +76,11 @@ class LassoSurface:
                 levels,
                 2 ** int(np.clip(np.log2(20_000 / problems.p / len(levels)), 3, 6 - (len(levels) > 2))),
             )
-            grid = np.full((len(_RATIOS), levels.size, len(shares) + 6), np.nan)
+            grid = np.full((len(problems.ratios), levels.size, len(shares) + 6), np.nan)
             going = np.arange(levels.size)
-            for column, ratio in enumerate(_RATIOS):
+            for column, ratio in enumerate(problems.ratios):
                 means, variance, selected, residual = yield from part(
-                    problems.solve(going, ratio), column, len(_RATIOS)
+                    problems.solve(going, ratio), column, len(problems.ratios)
                 )
                 level = levels.ravel()[going]
                 size = residual / level**2
@@ -94,11 +94,11 @@ class LassoSurface:
                 )
                 grid[column, going] = np.column_stack([means, *figures])
                 # Past d = n, lam is negative. A little of that is kept, to interpolate towards lam = 0.
-                going = going[(selected < 1.3 * size) | (column < 10)]
+                going = going[(selected < 1.3 * size) | (ratio > 8)]
                 if not len(going):
                     break
-        by_score = grid.reshape(len(_RATIOS), *levels.shape, -1).swapaxes(0, 1)
-        return np.stack([_read_backwards(each, sizes, lams) for each in by_score], axis=-1)
+        by_score = grid.reshape(len(problems.ratios), *levels.shape, -1).swapaxes(0, 1)
+        return np.stack([_read_backwards(each, sizes, lams / problems.unit) for each in by_score], axis=-1)
 
 
 def warm_up(device: Device) -> None:
@@ -140,6 +140,14 @@ class _Problems:
         self._centre = surface.intercept * shares @ coding(k)
         self._targets = coding(k) - self._centre
         self._units = np.sqrt(mixture.specific + (mixture.factors**2).sum(axis=1))
+        # Thresholds are in the typical feature's unit, and continue as far as the others' units reach.
+        self.unit = np.median(self._units)
+        self._penalties = (self.unit / self._units).clip(1e-12, 1e12)
+        above, below = (
+            3.0 ** np.arange(1, np.log(each.max()) / np.log(3))
+            for each in (1 / self._penalties, self._penalties)
+        )
+        self.ratios = np.concatenate([_RATIOS[0] * above[::-1], _RATIOS, _RATIOS[-1] / below])
         means = (mixture.means - surface.intercept * shares @ mixture.means) / self._units
         self._specific = mixture.specific / self._units**2
         self._loadings = np.zeros((self.p, 16 * -(-max(self._rank + k, 32) // 16)))
@@ -160,7 +168,7 @@ class _Problems:
         half = rng.standard_normal((draws // 2, self.p)) * np.sqrt(self._specific)
         half += rng.standard_normal((draws // 2, self._rank)) @ self._loadings[:, : self._rank].T
         curvature = self._specific + (self._loadings**2).sum(axis=1)
-        columns = np.column_stack([self._specific, 1 / curvature, 1 / self._units, curvature])
+        columns = np.column_stack([self._specific, 1 / curvature, self._penalties, curvature])
         self._kernel = device.program(__package__, "lasso_surface.cl", BLOCKS=width // 16)["descend"]
         self._levels, self._draws, self._per_signal = device.upload(levels), draws, levels.shape[1]
         self._shared = [

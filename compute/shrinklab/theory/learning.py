@@ -43,8 +43,10 @@ class Doubt:
         """The 90% range of `errors` at `sizes`, where the least error over the lams is `best`."""
         beyond = np.log(np.maximum(sizes / self.size, 1))
         gain = (angle(self.error) - angle(best)) * (beyond > 0)
-        # Extrapolating adds doubt for every doubling, and in proportion to the gain that it promises.
-        return interval(errors, np.sqrt(self.standard_error**2 + (0.02 * beyond) ** 2 + (0.25 * gain) ** 2))
+        # Extrapolating adds doubt with distance, and in proportion to the gain that it promises.
+        return interval(
+            errors, np.sqrt(self.standard_error**2 + (0.07 * np.tanh(beyond / 3.3)) ** 2 + (0.25 * gain) ** 2)
+        )
 
 
 def pilot_luck(rows: float) -> float:
@@ -53,11 +55,11 @@ def pilot_luck(rows: float) -> float:
 
 
 def disagreement(predicted: Array, measured: Array) -> float:
-    """The root mean square difference in `angle`, over the lams that either curve calls good."""
+    """The median difference in `angle`, over the lams that either curve calls good."""
     good = (angle(predicted) < angle(predicted.min()) + 0.02) | (
         angle(measured) < angle(measured.min()) + 0.02
     )
-    return float(np.sqrt(np.mean((angle(predicted) - angle(measured))[good] ** 2)))
+    return float(np.median(np.abs(angle(predicted) - angle(measured))[good]))
 
 
 def distance_from_gaussian(values: Array) -> float:

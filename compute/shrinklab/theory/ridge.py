@@ -38,6 +38,7 @@ class RidgeTheory:
     penalties: Array | None = None
     """A factor on lam for each score."""
     tolerance: float = 1e-6
+    iterations: int = 2000
 
     def __call__(self, shares: Array, sizes: Array, lams: Array) -> Steps[Prediction]:
         found = yield from self.solve(shares, np.repeat(sizes, len(lams)), np.tile(lams, len(sizes)))
@@ -70,7 +71,9 @@ class RidgeTheory:
                 yield 1 - len(rows) / len(lams)
             return _pack(mean[rows], covariance[rows], leverage[rows])
 
-        _, converged = yield from iterate(update, _pack(mean, covariance, leverage), self.tolerance, 3000)
+        _, converged = yield from iterate(
+            update, _pack(mean, covariance, leverage), self.tolerance, self.iterations
+        )
         return Solution(Scores(mean, covariance), leverage, intercept, converged)
 
     def _step(

@@ -1,6 +1,7 @@
 """The ridge classifiers' part in a prediction."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,14 +34,21 @@ class RidgeEstimator:
         return 100
 
     def theory(self, mixture: Mixture | FactorMixture) -> RidgeTheory:
-        k, p = mixture.means.shape
-        rough = isinstance(mixture, FactorMixture)
-        loss = self._loss(k, (128 if k > 5 else 512) if rough or self._job.preview else 4096)
-        moments = banded(mixture) if isinstance(mixture, FactorMixture) else resolvent(mixture)
+        # The intercept absorbs any offset, which would only cost digits.
+        offset = mixture.means.mean(axis=0) * self._params.intercept
+        return self._theory(replace(mixture, means=mixture.means - offset))
+
+    def _theory(self, mixture: Mixture | FactorMixture) -> RidgeTheory:
+        (k, p), intercept = mixture.means.shape, self._params.intercept
+        if isinstance(mixture, FactorMixture):
+            # Estimated moments are too rough to be worth many digits.
+            loss = self._loss(k, 128 if k > 5 else 512)
+            return RidgeTheory(banded(mixture), loss, intercept, self._penalties(k), 5e-3, 100)
+        loss, moments = self._loss(k, 512 if self._job.preview else 4096), resolvent(mixture)
         if isinstance(moments, Dense):
             require_memory(64 * (p * loss.targets(k).shape[1]) ** 2, "A full covariance for each class")
-        tolerance = 5e-3 if rough else 1e-6 if isinstance(loss, Separable) else 1e-4
-        return RidgeTheory(moments, loss, self._params.intercept, self._penalties(k), tolerance)
+        effort = (1e-6, 2000) if isinstance(loss, Separable) else (1e-4, 200)
+        return RidgeTheory(moments, loss, intercept, self._penalties(k), *effort)
 
     def fitter(self, k: int, standardize: bool) -> RidgeFitter:
         return RidgeFitter(self._loss(k), self._params.intercept, standardize, self._penalties(k))
@@ -48,10 +56,12 @@ class RidgeEstimator:
     def details(self, choice: Choice) -> Iterator[Update]:
         setting, loss = choice.setting, self._loss(len(choice.setting.names))
         if choice.exact and len(setting.names) == 2 and isinstance(loss, Separable):
-            steps = self.theory(choice.mixture).solve(
+            steps = self._theory(choice.mixture).solve(
                 setting.shares, np.array([setting.size]), np.array([choice.lam])
             )
             found = yield from tracked(steps, 0.2, 0.25, "Training loss")
+            if not found.converged.all():
+                return
             losses = training(loss, found.scores[0], found.leverage[0], setting.shares)
             yield Metrics({**vars(losses), "intercept": found.intercept.item()})
 

@@ -16,7 +16,7 @@ class RidgeParams(PredictorParams):
         "regression. The other losses take more than two classes each against the rest.",
     )  # fmt: skip
     huber_corner: float = param(
-        1.0, "Huber's corner", "Residuals beyond this count linearly.", when={"loss": ["huber"]}, gt=0
+        1.0, "Huber's corner", "Residuals beyond this count linearly in the Huber loss.", advanced=True, gt=0
     )
     class_penalties: tuple[Annotated[float, Field(ge=1e-6, le=1e6)], ...] | None = param(
         None, "Class penalties", "A factor on λ for each class's weights.", unset="all 1",

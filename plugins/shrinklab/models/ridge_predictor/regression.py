@@ -82,6 +82,8 @@ def _loss(params: RidgeParams) -> Huber:
         raise InputError(f"The {params.loss} loss is for classes. Regression takes huber or square.", "loss")
     if params.loss == "square" and params.noise == "cauchy":
         raise InputError("Cauchy noise has no variance, so least squares fails. Use the Huber loss.", "loss")
+    if params.loss != "square" and params.noise_scale > 100 * params.huber_corner:
+        raise InputError("Huber's corner must be at least a hundredth of the noise scale.", "huber_corner")
     return Huber() if params.loss == "square" else Huber(params.huber_corner)
 
 

@@ -86,7 +86,7 @@ def survey_lams(estimator: Estimator, setting: Setting, sizes: Array, every: int
         estimator.lam_range(setting, sizes.min())[0],
         estimator.lam_range(setting, sizes.max())[1],
     )
-    below = lams[0] / 2.0 ** np.arange(1, min(np.log2(lams[0] / lowest), 8))
+    below = lams[0] / 2.0 ** np.arange(1, min(np.log2(lams[0] / lowest), 24))
     # The best lam grows no faster than the root of the size.
     above = lams[-1] * 2.0 ** np.arange(1, np.log2(highest / lams[-1]) / 2 + 1)
     return np.concatenate([below[::-1], lams, above])

@@ -10,7 +10,7 @@ from shrinklab.models.common.predictors.declarations import PredictorParams
 from shrinklab.models.common.predictors.estimators import Choice, Estimator, Setting, chosen_lams, survey_lams
 from shrinklab.models.common.predictors.findings import Curve, Evidence, tracked
 from shrinklab.sdk import Job, Note, Progress, Update, Verdict
-from shrinklab.theory.learning import SIZE_FACTORS, Doubt, LearningCurve, disagreement
+from shrinklab.theory.learning import SIZE_FACTORS, Doubt, LearningCurve, angle, disagreement
 from shrinklab.theory.mixtures import Mixture
 from shrinklab.theory.scores import Scores, square_root
 from shrinklab.theory.steps import Array
@@ -54,7 +54,8 @@ def predict(job: Job[PredictorParams], estimator: Estimator) -> Iterator[Update]
         evidence, samples = yield from _simulate(params, estimator, truth, setting, curve)
         gap = disagreement(curve.errors, evidence.errors)
         if gap > 0.015 and ((curve.errors < evidence.low) | (curve.errors > evidence.high)).any():
-            curve = replace(curve, doubt=Doubt(gap))
+            at_best = abs(angle(curve.errors) - angle(evidence.errors))[curve.best]
+            curve = replace(curve, doubt=Doubt(max(at_best, min(gap, 0.03))))
             yield Note("Theory and simulation disagree, so the range is widened. Trust the simulation.")
         yield from report.report_curve(params, setting, curve, evidence, evidence.errors, samples)
         yield Verdict(verdict := report.headline(setting, curve))

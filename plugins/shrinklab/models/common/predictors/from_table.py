@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -169,8 +170,9 @@ class _Study:
     def _standard_error(self, found: Calibrated, predicted: Array) -> Generator[Note, None, float]:
         """The pilot's luck, widened by whatever speaks against the theory."""
         measured, luck = self._measured[self._shown], learning.pilot_luck(self._rows)
-        codes, scores = measured.scores(learning.best_place(predicted))
-        doubts = [luck]
+        best = learning.best_place(predicted)
+        codes, scores = measured.scores(best)
+        doubts: list[Any] = [luck]
         for code, count in enumerate(self._pilot.classes.sizes):
             own = scores[codes == code, code if scores.shape[1] > 1 else 0]
             if found.scale and learning.distance_from_gaussian(own) > 0.07 + 0.7 / np.sqrt(count):
@@ -179,8 +181,11 @@ class _Study:
                     "The scores are far from Gaussian, which the theory assumes, so the range is widened."
                 )
                 break
-        if found.misfit > max(luck, 0.02):
-            doubts += [found.misfit / 3, learning.disagreement(predicted, measured.errors)]
+        if found.misfit > max(luck, 0.015):
+            doubts += [
+                min(found.misfit / 2, 0.03),
+                learning.angle(predicted[best]) - learning.angle(measured.errors[best]),
+            ]
             yield Note(
                 "Theory and cross-validation disagree on how the error depends on λ, so the range is widened."
             )
