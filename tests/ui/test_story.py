@@ -88,3 +88,19 @@ def test_data_chooses_a_model_and_comes_along_to_the_next(launch, tmp_path):
     assert user.form.sources == {"features": table, "labels": classes}
     user.choose_model("ista")
     assert user.form.sources == {"signals": table}
+
+
+def test_a_file_imported_at_an_input_fills_it_and_a_table_brings_its_labels(launch, tmp_path):
+    rng = np.random.default_rng(0)
+    savemat(tmp_path / "reviews.mat", {"fts": rng.random((20, 5)), "labels": np.arange(20)[:, None] % 2})
+    np.save(tmp_path / "weights.npy", rng.random(20))
+    user = launch()
+    for model, role, name, filled in (
+        ("lasso-predictor", "features", "reviews.mat", {"features", "labels"}),
+        ("lasso-fit", "sample_weights", "weights.npy", {"features", "target", "sample_weights"}),
+    ):
+        user.choose_model(model)
+        with files_chosen(tmp_path / name):
+            enter(user.form.inputs[role], "Import a file")
+        user.finish_import()
+        assert set(user.form.sources) == filled

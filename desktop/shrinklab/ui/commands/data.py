@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QWidget
 from shrinklab.sdk import Dataset, Input
 from shrinklab.ui import choosing
 from shrinklab.ui.background import in_background
+from shrinklab.ui.form.casting import imported_with
+from shrinklab.ui.form.inputs import suits
 from shrinklab.ui.labels import warn
 
 if TYPE_CHECKING:
@@ -36,10 +38,17 @@ class DataCommands(QObject):
             self.open([folder])
 
     def choose_for(self, spec: Input) -> None:
+        """Import for one of the form's roles."""
+        panel = self._window.panel
+
+        def use(imported: list[tuple[Dataset, str | None]]) -> None:
+            if all(role != spec.role for _, role in imported) and suits(spec, imported[0][0]):
+                imported[0] = (imported[0][0], spec.role)
+            panel.use(imported)
+
+        assert panel.form
         for path in choosing.open_files(self._window, f"Import: {spec.title}")[:1]:
-            form = self._window.panel.form
-            whole_model = form is not None and spec.kind == "table" and spec.required
-            self.show_dialog(self._window, path, form.model.inputs if form and whole_model else [spec])
+            self.show_dialog(self._window, path, imported_with(spec, panel.form.model), use=use)
 
     def paste(self) -> None:
         mime = QGuiApplication.clipboard().mimeData()

@@ -26,9 +26,7 @@ def carried(own: Mapping[str, Dataset], before: Model[Any], model: Model[Any]) -
 
 def cast(datasets: Sequence[Dataset], model: Model[Any]) -> dict[str, Dataset]:
     """Roles for what came from one file: its table or signals, then perhaps its labels."""
-    tables = [spec for spec in model.inputs if spec.kind in ("signals", "table")]
-    main = min(tables, key=lambda spec: (spec.role != "signals", not spec.required), default=None)
-    labels = _labels(model)
+    main, labels = _main(model), _labels(model)
     if main is None or not datasets or datasets[0].p == 1 or not suits(main, datasets[0]):
         return {}
     found = [data for data in datasets[1:] if data.p == 1 and data.n == datasets[0].n]
@@ -40,6 +38,17 @@ def best_model(datasets: Sequence[Dataset], models: Iterable[Model[Any]]) -> Mod
     labelled = len(datasets) > 1 and datasets[0].item_shape is None
     usable = [model for model in models if cast(datasets, model) and bool(_labels(model)) == labelled]
     return next(iter(usable), None)
+
+
+def imported_with(spec: Input, model: Model[Any]) -> list[Input]:
+    """The roles that a file chosen for `spec` may fill: a table brings its labels and groups along."""
+    columns = [each for each in model.inputs if each.kind in ("labels", "column")]
+    return [spec, *columns] if spec is _main(model) and _labels(model) else [spec]
+
+
+def _main(model: Model[Any]) -> Input | None:
+    tables = [spec for spec in model.inputs if spec.kind in ("signals", "table")]
+    return min(tables, key=lambda spec: (spec.role != "signals", not spec.required), default=None)
 
 
 def _labels(model: Model[Any]) -> Input | None:

@@ -113,7 +113,10 @@ class ModelForm(QWidget):
             self.rows[field.name].set_shown(steady.applies(values, self.sources))
             self.editors[field.name].setEnabled(field.name not in varied)
         with suppress(InputError):
-            show_text(self._no_data, "" if self.sources else self._stand_in(values))
+            show_text(
+                self._no_data,
+                "" if self.sources or (self._preset and self._preset.asks) else self._stand_in(values),
+            )
         self._count_advanced()
         self.edited.emit()
 
