@@ -28,7 +28,7 @@ class Blueprint:
     pattern: tuple[int, ...] | None = None
     """The block of each layer, repeated as needed."""
     constraint: Constraint = "none"
-    penalty: float = 0.1
+    penalty: float = 0.03
     start: Literal["auto", "identity", "random"] = "auto"
     precondition: bool = True
     learn_steps: bool = True

@@ -14,14 +14,14 @@ KERNEL void decode(const global int *shape, const global float *arena, const glo
     const Tape tape = open_tape(net, memory, rows, 3, get_group_id(0) * TILE);
     global float *raw = whitening ? tape.returns : tape.y, *z = codes_at(net, tape, depth);
     global float *first_pull = tape.slopes + rows * net->wide;
-    const int width = layer_at(net, 0).width;
+    const int width = layer_at(net, 0).width, whitened = whitening && (!gram || net->adaptive) ? m : 0;
     for (int first = get_group_id(0) * TILE; first < count; first += rows) {
         const int some = min(count - first, TILE);
         ROWS(i) {
             const global float *row = measurements + (long)(first + min(i, some - 1)) * true_m;
             EACH(j, true_m) raw[i * m + j] = row[j];
         }
-        product(tape.y, 0, m, whitening && (!gram || net->adaptive) ? m : 0, 1.0f, raw, m, 1, m, whitening, m, 16, shared);
+        product(tape.y, 0, m, whitened, 1.0f, raw, m, 1, m, whitening, m, 16, shared);
         if (!GPU_LAYOUT && gram)
             product(first_pull, 0, net->wide, width, 1.0f, raw, m, 1, m, gram + width * width, width, 16, shared);
         forward(net, arena, gram, first_pull, tape, depth, 0, shared);

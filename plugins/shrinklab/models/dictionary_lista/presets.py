@@ -18,7 +18,7 @@ PRESETS = (
     sdk.Preset(
         "The thesis's problem", "Find a hidden orthogonal dictionary of 120 atoms from 80 measurements."
     ),
-    sdk.Preset("Figure 2.1: orthogonality (quick)", _ORTHOGONALITY, params={**THESIS, **_PENALTY, "n": 4000}),
+    sdk.Preset("Figure 2.1: orthogonality (quick)", _ORTHOGONALITY, params={**THESIS, **_PENALTY}),
     sdk.Preset(
         "Figure 2.1: orthogonality (full size)",
         _ORTHOGONALITY,
@@ -70,7 +70,7 @@ PRESETS = (
         "Theorem 2.11 and the measured gap move together as layers and signal length grow.",
         {"layers": (2, 5, 10), "p": (60, 120, 180)},
         {"layers": _DEPTHS, "p": (60, 120, 180, 240)},
-        {"constraint": "none", "m": 40, "learning_rate": 0.003},
+        {"constraint": "none", "m": 40, "learning_rate": 0.01},
         ("generalization_gap", "bound", "nmse_db"),
     ),
     *synthetic(

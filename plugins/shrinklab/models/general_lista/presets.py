@@ -26,7 +26,7 @@ PRESETS = (
         "Error and generalization gap against depth, with one dictionary, two, or one a layer.",
         {"layers": (2, 5, 10), "architecture": _SHARING},
         {"layers": (2, 5, 10, 15, 20), "architecture": _SHARING},
-        {"learning_rate": 0.003},
+        {"constraint": "exact"},
     ),
     *mnist(
         "Weight sharing on MNIST",

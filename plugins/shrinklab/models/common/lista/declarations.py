@@ -55,7 +55,7 @@ class ListaParams(ProblemParams):
     )
     constraint: Constraint = constraint_param("exact")
     penalty: float = sdk.param(
-        0.1,
+        0.03,
         "Penalty",
         "The weight of |I - Φ'Φ| beside a loss that is 1 for an output of zeros.",
         gt=0,

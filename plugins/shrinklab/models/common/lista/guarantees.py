@@ -67,7 +67,7 @@ class Guarantees:
 
     def sentences(self) -> list[str]:
         if self.theorem is None:
-            texts = [f"No bound of the thesis applies: {self.obstacles['Theorem 2.11']}."]
+            texts = [f"No bound on the gap applies: {self.obstacles['Theorem 2.11']}."]
         else:
             figures = self.metrics()
             text = f"{self.theorem} bounds the gap by {figures['bound']:.3g}; it measures {self.gap:.2g}."
@@ -161,7 +161,7 @@ def _general_obstacle(net: Network, data: Data, set_aside: bool) -> str:
         "one-sided thresholds": net.positive,
     }
     if used := [name for name, present in features.items() if present]:
-        return f"its model has none of these: {', '.join(used)}"
+        return f"the thesis's model has no {' and no '.join(used)}"
     return (
         ""
         if data.independent

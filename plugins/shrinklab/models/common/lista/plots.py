@@ -117,10 +117,14 @@ def _as_pictures(rows: Array, shape: tuple[int, ...]) -> Array | None:
 
 def dictionary(atoms: Array, signals: Array, shape: tuple[int, ...], orthogonal: bool) -> list[sdk.Plot]:
     """`atoms` are rows; those that the signals use most come first."""
+    # Atoms learned from signals with a large offset all carry some of it, which would hide their shapes.
+    centred = not orthogonal and abs(signals.mean()) > 2 * signals.std()
+    atoms = atoms - centred * atoms.mean(axis=1, keepdims=True)
     units = atoms / np.maximum(np.linalg.norm(atoms, axis=1, keepdims=True), 1e-30)
     use = np.std(signals @ units.T, axis=0)
     shown = units[np.argsort(-use)]
-    title = f"Atoms ({min(len(atoms), _SHOWN_ATOMS)} of {len(atoms):,})"
+    name = "Atoms less their means" if centred else "Atoms"
+    title = f"{name} ({min(len(atoms), _SHOWN_ATOMS)} of {len(atoms):,})"
     if (pictures := _as_pictures(shown[:_SHOWN_ATOMS], shape)) is not None:
         pictures = pictures / np.abs(pictures).max(axis=tuple(range(1, pictures.ndim)), keepdims=True).clip(
             1e-30
@@ -134,7 +138,7 @@ def dictionary(atoms: Array, signals: Array, shape: tuple[int, ...], orthogonal:
         series = tuple(sdk.Series("", x, row + 0.45 * curve, color=0) for row, curve in enumerate(curves, 1))
         view = sdk.Chart(
             "atoms",
-            f"Atoms ({len(curves)} of {len(atoms):,})",
+            f"{name} ({len(curves)} of {len(atoms):,})",
             series,
             sdk.Axis("Sample"),
             sdk.Axis("Atom"),

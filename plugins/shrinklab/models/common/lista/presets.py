@@ -16,7 +16,7 @@ THESIS: dict[str, Any] = {
     "learning_rate": 0.01,
 }
 GAP = ("generalization_gap", "nmse_db", "bound")
-_QUICK = {"n": 2000, "n_test": 4000, "epochs": 8, "batch_size": 64}
+_QUICK = {"n": 2000, "n_test": 4000, "epochs": 16, "batch_size": 64, "learning_rate": 0.03}
 _FULL = {"n": 10_000, "n_test": 50_000}
 _MNIST = {"signals": "the MNIST images, such as t10k-images-idx3-ubyte.gz"}
 
@@ -29,12 +29,12 @@ def synthetic(
     params: Mapping[str, Any],
     metrics: tuple[str, ...] = GAP,
 ) -> tuple[sdk.Preset, sdk.Preset]:
-    fixed = {**THESIS, "diagnostics": False, **params}
+    fixed = {**THESIS, "diagnostics": False}
     return (
         sdk.Preset(
             f"{title} (quick)",
             summary,
-            params=_but({**fixed, **_QUICK}, quick),
+            params=_but({**fixed, **_QUICK, **params}, quick),
             vary=quick,
             repeats=2,
             metrics=metrics,
@@ -42,7 +42,7 @@ def synthetic(
         sdk.Preset(
             f"{title} (full size)",
             summary,
-            params=_but({**fixed, **_FULL}, full),
+            params=_but({**fixed, **_FULL, **params}, full),
             vary=full,
             repeats=10,
             metrics=metrics,
