@@ -69,3 +69,11 @@ def test_a_pacer_covers_the_work_exactly_in_growing_stretches():
         with pacer.stretch(left) as units:
             sizes.append(units)
     assert sizes == [1, 8, 64, 512, 415]
+
+
+def test_a_borrowed_array_receives_what_kernels_write(device, shift):
+    array = np.zeros(5, np.float32)
+    values = device.borrow(array)
+    shift(5, 1, values, 5, 2.0)
+    values.read(array)
+    assert array.tolist() == [2 + (device.layout == "gpu")] * 5

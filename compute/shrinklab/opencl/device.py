@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from shrinklab.opencl.buffers import Buffer
 from shrinklab.opencl.discovery import DeviceError, DeviceInfo, Layout, driver, driver_errors
@@ -84,6 +84,20 @@ class Device:
         array = np.ascontiguousarray(values, dtype)
         buffer = self.empty(array.shape, dtype)
         buffer.write(array)
+        return buffer
+
+    def borrow(self, array: NDArray[Any]) -> Buffer:
+        """A buffer over a C-ordered array's own memory, which saves a CPU device the copies.
+
+        After kernels have written to it, `read(out=array)` is what makes the array valid, at no cost.
+        """
+        if not array.flags.c_contiguous or not array.size:
+            raise TypeError("Only a C-ordered array that is not empty can be borrowed")
+        flags = driver().mem_flags
+        access = flags.READ_WRITE if array.flags.writeable else flags.READ_ONLY
+        handle = driver().Buffer(self._queue.context, access | flags.USE_HOST_PTR, hostbuf=array)
+        buffer = Buffer(self._queue, handle, array.shape, array.dtype)
+        self._buffers.add(buffer)
         return buffer
 
     def batch_rows(self, row_bytes: int, fixed_bytes: int = 0) -> int:
