@@ -1,18 +1,25 @@
 """The spectral norm, which sets the step."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shrinklab.solvers.paths.blas import one_blas_thread
+
 # Up to this size, all eigenvalues cost less than Lanczos's overhead.
 _DIRECT = 200
+# Multiply-adds below which BLAS threads cost more, by spinning while the device works, than they save.
+_WORTH_THREADS = 2e9
 
 
-def largest_eigenvalue(gram: NDArray[Any]) -> float:
+def _largest_eigenvalue(gram: NDArray[Any]) -> float:
     """Of a symmetric positive semi-definite matrix."""
-    if len(gram) <= _DIRECT or not gram.any():
-        return float(np.linalg.eigvalsh(gram)[-1]) if gram.any() else 0.0
+    if not gram.any():
+        return 0.0
+    if len(gram) <= _DIRECT:
+        return float(np.linalg.eigvalsh(gram)[-1])
     from scipy.sparse.linalg import eigsh
 
     start = np.random.default_rng(0).standard_normal(len(gram))
@@ -21,4 +28,5 @@ def largest_eigenvalue(gram: NDArray[Any]) -> float:
 
 def spectral_norm(matrix: NDArray[Any]) -> float:
     wide = np.asarray(matrix if matrix.shape[0] <= matrix.shape[1] else matrix.T, np.float64)
-    return float(np.sqrt(largest_eigenvalue(wide @ wide.T)))
+    with one_blas_thread() if len(wide) * wide.size < _WORTH_THREADS else nullcontext():
+        return float(np.sqrt(_largest_eigenvalue(wide @ wide.T)))

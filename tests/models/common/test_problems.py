@@ -43,6 +43,13 @@ def test_shapes_that_do_not_fit_are_named(shapes, message):
         posed({role: np.ones(shape) for role, shape in shapes.items()})
 
 
+def test_measurements_of_other_signals_are_pointed_out():
+    drawn = posed(snr_db=5)
+    inputs = {"matrix": drawn.matrix, "signals": drawn.signals}
+    assert not posed(inputs | {"measurements": drawn.measurements}).notes
+    assert "belong together" in posed(inputs | {"measurements": drawn.measurements[:, ::-1]}).notes[0]
+
+
 def test_impossible_problems_are_refused():
     with pytest.raises(sdk.InputError, match="cannot have 10 non-zeros among 5"):
         posed(p=5)

@@ -177,6 +177,11 @@ def measurement_count(params: ProblemParams, p: int, drawn: bool) -> int:
     return params.m or max(1, round(2 * p / 3) if drawn else p // 2)
 
 
+def _unrelated(matrix: Array, measurements: Array, signals: Array) -> bool:
+    expected = np.einsum("np,mp->nm", signals, matrix, dtype=np.float64)
+    return bool(np.abs(measurements - expected).sum() > 0.8 * np.abs(measurements).sum())
+
+
 def pose(job: sdk.Job[ProblemParams]) -> Problem:
     """The problem from the inputs `matrix`, `measurements` and `signals`, drawing what is missing."""
     params = job.params
@@ -199,7 +204,13 @@ def pose(job: sdk.Job[ProblemParams]) -> Problem:
     if measured is not None:
         if params.snr_db is not None:
             notes.append(f"snr_db is ignored: no noise is added to {measured.name}.")
-        return Problem(matrix, floats(measured), signals, None, tuple(notes))
+        measurements = floats(measured)
+        if signals is not None and _unrelated(matrix, measurements[:16], signals[:16]):
+            notes.append(
+                f"{measured.name} does not look like the true signals times the matrix: they differ by about "
+                "as much as their own size. Check that the three belong together, in order and in units."
+            )
+        return Problem(matrix, measurements, signals, None, tuple(notes))
     dictionary = None
     if signals is None:
         dictionary = draw_dictionary(params.sparse_in, matrix.shape[1], params.seed)

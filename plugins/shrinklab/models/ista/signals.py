@@ -106,7 +106,8 @@ def recover_signals(job: sdk.Job[IstaParams]) -> Iterator[sdk.Update]:
     if n <= _LAM_MAX_SIGNALS:
         yield sdk.Metrics({"lam_max": Exact(matrix, weights, params.positive).largest_useful_factor(y)})
     if not solution.nonzeros.any() and y.any() and solution.gaps.max() <= settings.tol:
-        yield sdk.Note(f"Every coefficient is zero at lambda = {lam:g}. Lower it, or leave it unset.")
+        cure = "Lower it, or leave it unset." if params.lam else "No smaller one predicted the measurements."
+        yield sdk.Note(f"Every coefficient is zero at lambda = {lam:g}. {cure}")
     if params.refit:
         yield from _refit(job, Exact(matrix, weights, params.positive), y, codes)
     yield from plots(codes, solution.history)
