@@ -246,6 +246,26 @@ def test_a_reopened_run_applies_alike_and_trains_on(tmp_path):
     assert better.metrics["nmse_db"] < run.metrics["nmse_db"] - 1
 
 
+def test_continuing_cannot_change_the_network_or_certify_on_signals_that_it_has_seen():
+    signals, quick = np.random.default_rng(0).standard_normal((60, 10)), {"epochs": 1, "diagnostics": False}
+    run = api.run("dictionary-lista", {"signals": signals}, layers=2, **quick)
+    with pytest.raises(api.InputError, match="layers = 2"):
+        api.run("dictionary-lista", {"signals": signals, "resume": run}, layers=5)
+    same, reordered = (
+        api.run("dictionary-lista", {"signals": each, "resume": run}, **quick)
+        for each in (signals, signals[::-1])
+    )
+    assert ["certificate" in each.metrics for each in (same, reordered)] == [True, False]
+    assert any("layers = 2" in note for note in same.notes)
+
+
+def test_the_rivals_are_the_real_ista_and_a_converged_lasso():
+    run = api.run("dictionary-lista", {}, learn_steps=False, lam=0.05, n=3000, n_test=60, epochs=1)
+    assert run.metrics["ista_nmse_db"] == pytest.approx(-6.8, abs=0.5)
+    assert run.metrics["fista_steps"] < run.metrics["ista_steps"] <= 12
+    assert run.metrics["gain_over_bases_db"] < -80
+
+
 def test_stopping_keeps_a_usable_network(native_device):
     from shrinklab import sdk
 

@@ -32,7 +32,10 @@ class Data:
     """The atoms, as columns, of drawn signals; None is the identity."""
     independent: bool
     """No training signal is a piece or copy of another."""
+    fingerprints: Array
+    """One number for each given signal that this network, or one that it continues, has learned from."""
     unseen: bool
+
     """No test signal is also a training signal."""
     notes: tuple[str, ...]
 
@@ -56,8 +59,6 @@ def prepare(job: sdk.Job[ListaParams], may_mirror: bool) -> Data:
         notes.append(
             f"{repeats:,} signals repeat another exactly, so each stays with its twin in every split."
         )
-    if leaked:
-        notes.append(f"{leaked:,} test signals are also training signals, so the test figures are too good.")
 
     rng = np.random.default_rng([params.seed, 7])
     rows, held, test_rows = _split(
@@ -68,6 +69,14 @@ def prepare(job: sdk.Job[ListaParams], may_mirror: bool) -> Data:
     notes.append(
         f"{len(rows):,} signals train the network, {len(held):,} choose it and {len(test):,} test it."
     )
+    earlier = job.runs["resume"].arrays.get("fingerprints", ()) if "resume" in job.runs else ()
+    fingerprints = np.empty(0)
+    if source:
+        tested = _fingerprints(test.targets)
+        leaked = leaked or int(np.isin(tested, earlier).sum())
+        fingerprints = np.setdiff1d(_fingerprints(given.targets)[np.append(rows, held)], tested)
+    if leaked:
+        notes.append(f"{leaked:,} test signals are also training signals, so the test figures are too good.")
     shape, more = table.item_shape or (table.p,), None
     if source and matrix is not None and "measurements" not in job.inputs:
         if table.cut:
@@ -85,9 +94,14 @@ def prepare(job: sdk.Job[ListaParams], may_mirror: bool) -> Data:
     whole = next(((examples, each) for examples, each in cuts if each and each.cut), None)
     return Data(
         training, validation, test, matrix, shape, test_rows if len(test_rows) else None, whole,
-        source is None, dictionary, table.cut is None and more is None and not repeats, not leaked,
-        tuple(notes),
+        source is None, dictionary, table.cut is None and more is None and not repeats,
+        np.union1d(fingerprints, earlier), not leaked, tuple(notes),
     )  # fmt: skip
+
+
+def _fingerprints(signals: Array) -> Array:
+    sums: Array = np.einsum("ij,j->i", signals, np.random.default_rng(0).standard_normal(signals.shape[1]))
+    return sums
 
 
 def _split(

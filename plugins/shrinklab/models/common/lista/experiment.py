@@ -14,7 +14,6 @@ from shrinklab.models.common.lista import plots, storage
 from shrinklab.models.common.lista.data import Data, prepare
 from shrinklab.models.common.lista.declarations import ListaParams
 from shrinklab.models.common.lista.findings import Findings, Stage, busy
-from shrinklab.models.common.problems import ProblemParams
 from shrinklab.solvers.paths.blas import one_blas_thread
 from shrinklab.unfolded.architectures import Blueprint, Design
 from shrinklab.unfolded.frames import Task
@@ -24,8 +23,8 @@ from shrinklab.unfolded.selection import Selection, schedule_for
 from shrinklab.unfolded.training import Epoch, Training, mean_loss
 from shrinklab.unfolded.waiting import aside
 
-# A run that continues another keeps these, and so its problem and its test signals.
-_PROBLEM = (*ProblemParams.model_fields, "n_test", "test_share")
+# A run that continues another may change only these, and so keeps its network, problem and test signals.
+_FREE = {"epochs", "batch_size", "learning_rate", "loss", "diagnostics"}
 _WITHOUT_MATRIX = ("auto", "free", "oblique")
 _CHECKPOINT_SECONDS = 5.0
 # Up to this length of a signal, the host's products are too small to gain from threads.
@@ -39,6 +38,9 @@ class Experiment:
         self._earlier = job.runs.get("resume")
         self._job = _continuing(job, self._earlier) if self._earlier else job
         self._params = self._job.params
+        self._inherited = [
+            f"{name} = {getattr(self._params, name)}" for name in _differing(job.params, self._params)
+        ]
         self._plan = self._blueprint()
         self._epochs = 0
 
@@ -59,9 +61,10 @@ class Experiment:
         )
         if self._earlier:
             design = storage.design_of(self._earlier)
+            kept_values = f" That overrides this run's parameters: {', '.join(self._inherited)}."
             yield sdk.Note(
-                "Training goes on from the earlier run, whose network, matrix, seed and problem are kept. "
-                "Epochs, batch size, learning rate and loss are this run's."
+                "Training goes on from the earlier run, with its network, matrix and problem."
+                + kept_values * bool(self._inherited)
             )
         else:
             design = yield from self._select(plan, task, data)
@@ -72,7 +75,7 @@ class Experiment:
         # seen the validation examples either.
         rival = task.linear if design.frame.linear is None else design.frame.linear
 
-        kept = {"matrix": data.matrix, "test_rows": data.test_rows}
+        kept = {"matrix": data.matrix, "test_rows": data.test_rows, "fingerprints": data.fingerprints}
         yield sdk.Checkpoint({name: values for name, values in kept.items() if values is not None})
         design = yield from self._train(design, data, rival)
         # A network that the user pinned down is reported as it is, however it does.
@@ -208,8 +211,11 @@ class Experiment:
     def _keep(self, design: Design, training: Training, data: Data, fraction: float) -> Stage[Design]:
         trainable = yield from busy(aside(training.best().settled), fraction, "Keeping the best network")
         design = replace(design, trainable=trainable)
-        problem = {name: getattr(self._params, name) for name in _PROBLEM}
-        state = {"problem": problem, "drawn": data.drawn, "shape": list(data.shape)}
+        state = {
+            "settings": self._params.model_dump(exclude=_FREE),
+            "drawn": data.drawn,
+            "shape": list(data.shape),
+        }
         yield (
             yield from busy(aside(storage.checkpoint, design, state), fraction, "Keeping the best network")
         )
@@ -224,7 +230,7 @@ def _best_linear_decoder(data: Data) -> Array:
 
 def _continuing(job: sdk.Job[ListaParams], earlier: sdk.Result) -> sdk.Job[ListaParams]:
     """The job with the earlier run's matrix and problem."""
-    if "problem" not in earlier.state:
+    if "settings" not in earlier.state:
         raise sdk.InputError(
             "The earlier run ended before it had a network, so it cannot be continued.", "resume"
         )
@@ -241,4 +247,17 @@ def _continuing(job: sdk.Job[ListaParams], earlier: sdk.Result) -> sdk.Job[Lista
             )
     elif "measurements" not in inputs:
         raise sdk.InputError("The earlier run had no matrix, so add the measurements.", "measurements")
-    return replace(job, inputs=inputs, params=job.params.model_copy(update=earlier.state["problem"]))
+    kind = type(job.params)
+    params = kind(**earlier.state["settings"], **job.params.model_dump(include=_FREE))
+    for name in _differing(job.params, params):
+        if name != "seed" and getattr(job.params, name) != kind.model_fields[name].default:
+            raise sdk.InputError(
+                f"The earlier run had {name} = {getattr(params, name)}, which cannot change while it "
+                "continues.",
+                name,
+            )
+    return replace(job, inputs=inputs, params=params)
+
+
+def _differing(asked: ListaParams, kept: ListaParams) -> list[str]:
+    return [name for name, value in kept if getattr(asked, name) != value]

@@ -13,12 +13,13 @@ from shrinklab.models.common.lista.data import Data
 from shrinklab.models.common.quality import energy
 from shrinklab.solvers.bases import Basis
 from shrinklab.solvers.lasso import Lasso
-from shrinklab.solvers.settings import Settings, relay
+from shrinklab.solvers.settings import Method, Settings, Solution, relay
 from shrinklab.unfolded.network import Array, Examples
 from shrinklab.unfolded.waiting import Work, aside
 
 STEPS = 500
-_LAMS = (0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
+# Shares of the lam at which a typical code is zero. A few hundred plain steps gain only from the first.
+_LAMS, _STEP_LAMS = np.geomspace(0.3, 1e-6, 12), 6
 # Multiplications by the matrix's entries a step, over all the signals compared.
 _WORK = {"drawn": 6e5, "given": 3e6}
 
@@ -56,34 +57,44 @@ def compared_signals(data: Data) -> Examples:
 
 def compare(device: sdk.Device, data: Data, matrix: Array, few: Examples, depth: int) -> Work[Rivals]:
     mean = data.training.spread(2000).targets.mean(axis=0, dtype=float)
-    errors, best = {}, None
-    for basis in (yield from aside(list, _bases(data))):
+    solvers = [_Solver(device, matrix, basis, few, mean) for basis in (yield from aside(list, _bases(data)))]
+    errors = {}
+    for solver in solvers:
+        errors[solver.basis.name] = yield from solver.least_error()
+    best = min(solvers, key=lambda solver: errors[solver.basis.name])
+    steps, by_ista = yield from best.by_step("ista", depth)
+    _, by_fista = yield from best.by_step("fista", depth)
+    return Rivals(errors, best.basis.name, steps, {"ISTA": by_ista, "FISTA": by_fista})
+
+
+class _Solver:
+    """The LASSO in one basis, for a few signals whose training mean is `mean`."""
+
+    def __init__(self, device: sdk.Device, matrix: Array, basis: _Basis, few: Examples, mean: Array) -> None:
+        self.basis, self._few, self._mean = basis, few, mean
         measured = matrix @ basis.atoms
-        lasso = Lasso(device, measured)
+        self._lasso = Lasso(device, measured)
         pulls = (few.measurements - matrix @ mean) @ measured
-        lams = [share * (np.median(np.abs(pulls).max(axis=1)) or 1.0) * basis.weights for share in _LAMS]
+        self._lams = np.outer(_LAMS * (np.median(np.abs(pulls).max(axis=1)) or 1.0), basis.weights)
+
+    def least_error(self) -> Work[float]:
+        """Lowers lam, each solve starting from the last, until that has twice in a row not helped."""
         # Starting from the mean signal spares the solver the steps that a large offset would cost.
-        start = np.tile(mean @ basis.atoms, (len(few), 1))
-        errors[basis.name] = np.inf
-        for lam in lams:
-            solving = lasso.solve(few.measurements, lam, Settings(tol=1e-7, iterations=STEPS), start)
-            codes = (yield from relay(solving, lambda _: None)).codes
-            errors[basis.name] = min(errors[basis.name], energy(codes @ basis.atoms.T - few.targets))
-        if best is None or errors[basis.name] < errors[best[0].name]:
-            best = basis, lasso, lams
-    assert best is not None
-    basis, lasso, lams = best
-    by_step = {}
-    steps = np.unique(np.append(np.geomspace(1, STEPS, 7).round().astype(int), depth))
-    for method in ("ista", "fista"):
-        curves = []
-        for lam in lams[:-1]:
-            if basis.orthogonal:
-                settings = Settings(method, 0, max(STEPS, depth))
-                solving = lasso.solve(
-                    few.measurements, lam, settings, None, len(few), few.targets @ basis.atoms
-                )
-                history = (yield from relay(solving, lambda _: None)).history
+        codes, errors = np.tile(self._mean @ self.basis.atoms, (len(self._few), 1)), [np.inf]
+        for lam in self._lams:
+            codes = (yield from self._solve(lam, Settings(tol=1e-11, iterations=STEPS), codes)).codes
+            errors.append(self._error(codes))
+            if len(errors) > 4 and min(errors[-2:]) > 0.99 * min(errors[:-2]):
+                break
+        return min(errors)
+
+    def by_step(self, method: Method, depth: int) -> Work[tuple[Array, Array]]:
+        """Numbers of steps, and for each the least error over lam."""
+        steps, curves = np.unique(np.append(np.geomspace(1, STEPS, 7).round().astype(int), depth)), []
+        for lam in self._lams[:_STEP_LAMS]:
+            if self.basis.orthogonal:
+                truth = self._few.targets @ self.basis.atoms
+                history = (yield from self._solve(lam, Settings(method, 0, STEPS), None, truth)).history
                 assert history is not None
                 steps = history.steps[history.steps > 0]
                 curves.append(history.error[history.steps > 0])
@@ -91,11 +102,21 @@ def compare(device: sdk.Device, data: Data, matrix: Array, few: Examples, depth:
             # The codes' error is not the signals' here, so each number of steps is a solve of its own.
             curves.append(np.empty(len(steps)))
             for index, count in enumerate(steps):
-                solving = lasso.solve(few.measurements, lam, Settings(method, 0, int(count)))
-                codes = (yield from relay(solving, lambda _: None)).codes
-                curves[-1][index] = energy(codes @ basis.atoms.T - few.targets)
-        by_step[method.upper()] = np.min(curves, axis=0)
-    return Rivals(errors, basis.name, steps, by_step)
+                curves[-1][index] = self._error(
+                    (yield from self._solve(lam, Settings(method, 0, int(count)))).codes
+                )
+        return steps, np.min(curves, axis=0)
+
+    def _solve(
+        self, lam: Array, settings: Settings, start: Array | None = None, truth: Array | None = None
+    ) -> Work[Solution]:
+        watched = 0 if truth is None else len(truth)
+        return relay(
+            self._lasso.solve(self._few.measurements, lam, settings, start, watched, truth), lambda _: None
+        )
+
+    def _error(self, codes: Array) -> float:
+        return energy(codes @ self.basis.atoms.T - self._few.targets)
 
 
 def _bases(data: Data) -> Iterator[_Basis]:
