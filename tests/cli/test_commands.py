@@ -5,6 +5,7 @@ import pytest
 
 from shrinklab import api
 from shrinklab.cli import main
+from shrinklab.workspace.storage.writer import write_file
 
 
 @pytest.fixture
@@ -65,6 +66,7 @@ def test_models_devices_and_inspect_describe_what_there_is(shell):
     ("line", "message"),
     [
         ("run toy --set gain=-1", "gain should be"),
+        ("rnu toy", "neither a file nor a command"),
         ("run toy --set gain=1 --set gain=2", "twice"),
         ("run toy --input rows=gone.csv", "gone.csv"),
         ("run toy --input rows=rows.csv --import window=2", "ROLE.window"),
@@ -80,3 +82,18 @@ def test_models_devices_and_inspect_describe_what_there_is(shell):
 def test_bad_input_exits_with_2_and_one_line(shell, line, message):
     [said] = shell(line, 2).splitlines()
     assert message in said
+
+
+@pytest.mark.parametrize("command", ["run toy", "sweep toy --vary gain=1"])
+def test_a_result_that_cannot_be_saved_is_put_elsewhere(shell, monkeypatch, tmp_path, command):
+    def full(path, *rest):
+        if path.name == "work.h5":
+            raise OSError(28, "")
+        write_file(path, *rest)
+
+    monkeypatch.setenv("SHRINKLAB_HOME", str(tmp_path))
+    monkeypatch.setattr("shrinklab.workspace.storage.sessions.write_file", full)
+    said = shell(f"{command} --session work.h5", 2)
+    [rescued] = tmp_path.glob("recovery/*/*.h5")
+    assert "No space left" in said and str(rescued) in said
+    assert api.open(rescued).run().metrics["total"] == 4

@@ -3,8 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from shrinklab.cli.arguments import COMMANDS, command_parser, window_parser
+
+_NAMES = ", ".join(COMMANDS)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -31,10 +34,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _open_window(files: Sequence[str]) -> int:
+    for name in files:
+        if not Path(name.partition("::")[0]).exists() and not name.startswith("example:"):
+            print(f"shrinklab: '{name}' is neither a file nor a command ({_NAMES}).", file=sys.stderr)
+            return 2
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(os.environ.get(name) for name in screens):
-        commands = ", ".join(COMMANDS)
-        print(f"shrinklab: there is no display for the window. These need none: {commands}.", file=sys.stderr)
+        print(f"shrinklab: there is no display for the window. These need none: {_NAMES}.", file=sys.stderr)
         return 2
     from shrinklab.ui.app import main as window
 

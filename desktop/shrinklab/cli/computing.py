@@ -11,7 +11,7 @@ from shrinklab.workspace.parameters import as_text, split_list
 from shrinklab.workspace.plugins import registry
 from shrinklab.workspace.requests import Request, prepare
 from shrinklab.workspace.running import execute
-from shrinklab.workspace.scripting import sweep_into
+from shrinklab.workspace.scripting import rescue, sweep_into
 from shrinklab.workspace.sweeps import Sweep, plan_sweep
 
 _INTERRUPTED = 130
@@ -73,6 +73,8 @@ def run(options: Namespace) -> int:
         if options.session:
             add_to_session(options.session, [result])
             tell(f"Saved as run {result.id} in {options.session}.")
+    except InputError as error:
+        raise rescue(result, error) from error
     finally:
         if options.json:
             print_json(summary(result))

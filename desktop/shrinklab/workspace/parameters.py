@@ -4,8 +4,9 @@ import difflib
 import json
 import re
 import typing
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -45,6 +46,33 @@ def _annotation(model: Model[Any], name: str) -> Any:
     return fields[name].annotation
 
 
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    """When a parameter has any effect, as `sdk.param` declares it."""
+
+    when: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    given: str | None = None
+    without: Sequence[str] = ()
+
+    def obstacle(self, values: Mapping[str, Any], roles: Collection[str]) -> str | None:
+        """What keeps it from having an effect with these parameters and inputs, if anything."""
+        for name, allowed in self.when.items():
+            if values.get(name) not in allowed:
+                return f"while {name} is {as_text(values.get(name))}"
+        if self.given is not None and self.given not in roles:
+            return f"without the input '{self.given}'"
+        return next((f"when the input '{role}' is given" for role in self.without if role in roles), None)
+
+
+def why_idle(model: Model[Any], name: str, values: Mapping[str, Any], roles: Collection[str]) -> str | None:
+    """A sentence if the parameter is sure to have no effect. A choice left at `auto` may yet give it one."""
+    hints: Any = model.params.model_fields[name].json_schema_extra or {}
+    when = {other: allowed for other, allowed in hints.get("when", {}).items() if values[other] != "auto"}
+    condition = Condition(when=when, given=hints.get("given"), without=hints.get("without", ()))
+    obstacle = condition.obstacle(values, roles)
+    return obstacle and f"The parameter {name} has no effect {obstacle}."
+
+
 def suggest(name: str, choices: list[str]) -> str:
     close = difflib.get_close_matches(name, choices, n=1)
     return f"Did you mean '{close[0]}'?" if close else f"There are: {', '.join(choices)}."
@@ -58,7 +86,7 @@ def changed_params(model: Model[Any], params: Mapping[str, Any]) -> dict[str, An
 
 @cache
 def _defaults(params: type[Params]) -> dict[str, Any]:
-    return {name: _plain(field.default, None) for name, field in params.model_fields.items()}
+    return {name: _plain(each.default, None) for name, each in params.model_fields.items()}
 
 
 def as_text(value: Any) -> str:

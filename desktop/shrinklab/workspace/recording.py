@@ -50,7 +50,7 @@ class Recording:
         self._state: dict[str, Any] = {}
         self._plots: dict[str, Plot] = {}
         self._appended: dict[str, list[Append]] = {}
-        self._remarks = dict.fromkeys(note for data in request.inputs.values() for note in data.notes)
+        self._remarks = dict.fromkeys(request.remarks)
         self._verdict = ""
         self.device = ""
         self.revision = 0

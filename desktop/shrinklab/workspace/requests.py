@@ -8,7 +8,7 @@ from typing import Any
 
 from shrinklab.sdk import Dataset, Input, InputError, Model, Params
 from shrinklab.workspace import reading
-from shrinklab.workspace.parameters import parse_params, suggest
+from shrinklab.workspace.parameters import changed_params, parse_params, suggest, why_idle
 from shrinklab.workspace.plugins import registry
 from shrinklab.workspace.runs import Run
 
@@ -31,6 +31,13 @@ class Request:
         name = self.inputs[roles[0]].name if roles else ""
         return f"{self.model.title} on {name}" if name and name not in roles else self.model.title
 
+    @property
+    def remarks(self) -> list[str]:
+        """How the inputs were read, and which of the parameters that were set have no effect."""
+        values, roles = self.params.model_dump(mode="json"), {*self.inputs, *self.runs}
+        idle = (why_idle(self.model, name, values, roles) for name in changed_params(self.model, values))
+        return [*(note for data in self.inputs.values() for note in data.notes), *filter(None, idle)]
+
 
 def prepare(
     name: str,
@@ -44,6 +51,8 @@ def prepare(
     if not isinstance(sources, Mapping | None):
         raise InputError("Give the inputs as a dictionary from roles to data.")
     given = {role: source for role, source in (sources or {}).items() if source is not None}
+    if sources and not given:
+        raise InputError(f"Every input is None ({', '.join(sources)}). To run the example, give no inputs.")
     checked = parse_params(model, params or {})
     if not given and not model.draws_problem(checked):
         given = dict(model.example.inputs)
@@ -52,6 +61,8 @@ def prepare(
     for role in (*given, *(options or {})):
         if role not in specs:
             raise InputError(f"{name} has no input '{role}'. {suggest(role, list(specs))}", role)
+    for role in (options or {}).keys() - given.keys():
+        raise InputError(f"Import options were given for '{role}', but no data.", role)
     for each in model.inputs:
         if each.required and given and each.role not in given:
             raise InputError(f"{name} needs the input '{each.role}'. {each.help}", each.role)

@@ -5,10 +5,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from shrinklab.sdk import Dataset, InputError, Plot, Preset, Series
-from shrinklab.workspace.parameters import parse_values
+from shrinklab.workspace.parameters import parse_values, why_idle
 from shrinklab.workspace.requests import Request
 from shrinklab.workspace.runs import Run, new_id, now
 from shrinklab.workspace.sweep_plots import Outcome, sweep_plots
@@ -90,10 +91,12 @@ def plan_sweep(
 ) -> Sweep:
     """A sweep with no point done yet. A value that is out of range fails its own points only."""
     model = request.model
+    if not isinstance(vary, Mapping):
+        raise InputError("Give vary as a dictionary from parameters to lists of values.", "vary")
     if not 1 <= len(vary) <= 2:
         raise InputError(f"A sweep varies one or two parameters, not {len(vary)}.", "vary")
-    if repeats < 1:
-        raise InputError(f"repeats should be at least 1, but it is {repeats}.", "repeats")
+    if not isinstance(repeats, Integral) or repeats < 1:
+        raise InputError(f"repeats should be a whole number from 1, but it is {repeats!r}.", "repeats")
     for name, values in vary.items():
         if isinstance(values, str) or not hasattr(values, "__len__") or len(values) == 0:
             raise InputError(f"Give a list of values for '{name}'.", "vary")
@@ -103,13 +106,18 @@ def plan_sweep(
     if "seed" in vary and repeats > 1:
         raise InputError("Repeats already vary the seed. Vary the seed or repeat, not both.", "vary")
     grid = {name: parse_values(model, name, values) for name, values in vary.items()}
+    params, roles = request.params.model_dump(mode="json"), {*request.inputs, *request.runs}
+    settings = [params | dict(zip(grid, cell, strict=True)) for cell in itertools.product(*grid.values())]
+    for name in grid:
+        if all(why_idle(model, name, each, roles) for each in settings):
+            raise InputError(f"{why_idle(model, name, settings[0], roles)} Vary another one.", "vary")
     labels = {name: model.params.model_fields[name].title or name for name in grid}
     return Sweep(
         id=new_id(),
         title=preset.title if preset else f"{request.title}, varying {' and '.join(grid)}",
         created=now(),
         model=model.name,
-        params=request.params.model_dump(mode="json"),
+        params=params,
         vary=grid,
         axis_labels=labels,
         repeats=repeats,

@@ -35,6 +35,8 @@ class Dataset:
     item_shape: tuple[int, ...] | None = None
     """The shape of one row, if it is not flat: (height, width) or (height, width, 3) for pictures."""
     cut: Cut | None = None
+    dropped: tuple[int, ...] = field(default=(), kw_only=True)
+    """The source's rows that were left out, by which other columns of the same samples are lined up."""
     origin: Origin | None = None
     notes: tuple[str, ...] = ()
     """What the user should know about how it was read, such as a column left out."""

@@ -182,7 +182,8 @@ def _labels(codes: NDArray[np.intp], texts: dict[int, str], counts: NDArray[np.i
     """Each label is spelt as most of its cells spell it."""
     keys = {k: "".join(text.casefold().split()) if merge else text for k, text in texts.items()}
     spelling = {keys[k]: texts[k] for k in sorted(texts, key=lambda k: (counts[k], -k))}
-    order = sorted(spelling, key=lambda key: (spelling[key].casefold(), key))
+    # Where the case is careless, it must not decide which class comes first.
+    order = sorted(spelling) if len(spelling) < len(texts) else sorted(spelling, key=spelling.__getitem__)
     if all(key.isdecimal() for key in order):
         order.sort(key=len)
     place = {key: index for index, key in enumerate(order)}

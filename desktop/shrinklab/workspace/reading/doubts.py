@@ -85,11 +85,17 @@ def _serial_doubt(table: Table, j: int) -> Doubt | None:
     share = _distinct_share(column) if _whole(column) else 0
     if share == 1 and (np.ptp(column) == len(column) - 1 or (column[1:] > column[:-1]).all()):
         return Doubt("numbers the rows")
-    if share == 1 and j == 0 and table.names is None:
+    if share == 1 and j == 0 and table.names is None and not _among_its_like(table.values):
         return Doubt("looks like an ID: every row has its own whole number")
     if share == 1 or (j == 0 and share > 0.9):
         return Doubt("may be an ID: its whole numbers hardly ever come again", left_out=False)
     return None
+
+
+def _among_its_like(values: NDArray[Any]) -> bool:
+    """Whether most columns hold whole numbers as large as the first one's, as a converter's counts do."""
+    sizes = np.abs(np.nan_to_num(values[:, :10].astype(float))).max(axis=0)
+    return _whole(values[:, :10]) and bool(np.median(sizes[1:]) >= sizes[0] / 3)
 
 
 def _whole(column: NDArray[Any]) -> bool:

@@ -14,7 +14,7 @@ from shrinklab.workspace.reading.doubts import misordered_id
 from shrinklab.workspace.reading.loading import is_named, load
 from shrinklab.workspace.reading.options import PARSING, ImportOptions
 from shrinklab.workspace.reading.roles import VECTORS, at_fault, check_values, shaped, without_columns
-from shrinklab.workspace.reading.selection import INCOMPLETE, incomplete_rows, without_rows
+from shrinklab.workspace.reading.selection import INCOMPLETE, incomplete_rows, source_rows, without_rows
 from shrinklab.workspace.reading.wording import counted, listed, quoted
 
 
@@ -43,6 +43,10 @@ def load_inputs(
             if role not in loaded:
                 loaded[role] = load(source, chosen[role], name=None if isinstance(source, Dataset) else role)
             loaded[role] = shaped(loaded[role], roles[role], source)
+    for role in [role for role in sources if loaded[role].dropped]:
+        linked = [other for other in _linked(role, roles) if other in loaded]
+        with at_fault(role):
+            loaded |= zip(linked, _lined_up([loaded[other] for other in linked]), strict=True)
     vectors = [loaded[role] for role in sources if roles[role].kind in VECTORS]
     for role in sources:
         if roles[role].kind not in VECTORS:
@@ -62,12 +66,24 @@ def load_inputs(
 def drop_incomplete(datasets: Sequence[Dataset]) -> list[Dataset]:
     """Drops from each data set the rows in which any of them has a missing value."""
     unwanted = np.logical_or.reduce([incomplete_rows(dataset.values) for dataset in datasets])
-    if not unwanted.any():
-        return list(datasets)
-    return [
-        replace(without_rows(data, unwanted, INCOMPLETE), origin=_origin_without(data.origin, unwanted))
-        for data in datasets
-    ]
+    return [_without(data, unwanted, INCOMPLETE) for data in datasets]
+
+
+def _lined_up(datasets: Sequence[Dataset]) -> Sequence[Dataset]:
+    """Where sources of equal length lost different rows, only the rows that all of them kept."""
+    if len({data.n + len(data.dropped) for data in datasets}) > 1:
+        return datasets
+    gone = [row for data in datasets for row in data.dropped]
+    fate = "were left out, as they were from another input"
+    return [_without(data, np.isin(source_rows(data), gone), fate) for data in datasets]
+
+
+def _without(data: Dataset, unwanted: NDArray[np.bool_], fate: str) -> Dataset:
+    rest = without_rows(data, unwanted, fate)
+    if rest is data or data.origin is None:
+        return rest
+    options = {**data.origin.options, "drop_rows": list(rest.dropped)}
+    return replace(rest, origin=Origin(data.origin.source, options))
 
 
 def _load_files(
@@ -147,13 +163,3 @@ def _check_rows(roles: Mapping[str, Input], loaded: Mapping[str, Dataset]) -> No
                 f"{dataset.name} has {counted(dataset.n, 'row')} but {other.name} has {other.n:,}.{hint}",
                 role,
             )
-
-
-def _origin_without(origin: Origin | None, unwanted: NDArray[np.bool_]) -> Origin | None:
-    if origin is None or "missing" in origin.options:
-        return None
-    earlier = np.unique(origin.options.get("drop_rows", [])).astype(int)
-    rows = np.delete(np.arange(len(unwanted) + len(earlier)), earlier)
-    return Origin(
-        origin.source, {**origin.options, "drop_rows": np.union1d(earlier, rows[unwanted]).tolist()}
-    )

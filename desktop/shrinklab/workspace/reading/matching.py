@@ -59,6 +59,8 @@ class _Matcher:
             wider = open_source(source, counting)[0].table(part.variable)
             if self._places(wider, set()):
                 table, options = wider, counting
+        if document.format == "LIBSVM" and part.column is None and table.width < self._model.p:
+            return _widened(document.dataset(part, options, name), self._model.p)
         # Of an array nothing is left out unasked, so only tables need matching.
         is_table = part.column is None and (table.names or table.guesses or not is_named(source))
         if not (
@@ -74,6 +76,10 @@ class _Matcher:
     def read_again(self, rows: Dataset) -> Dataset:
         """Rows that were imported without the model in mind are read anew, if their file is unchanged."""
         origin = rows.origin
+        if origin and rows.is_sparse and rows.p < self._model.p:
+            with suppress(InputError):
+                if open_source(origin.source, ImportOptions())[0].format == "LIBSVM":
+                    return _widened(rows, self._model.p)
         if origin is None or rows.is_sparse or rows.item_shape or "columns" in origin.options:
             return rows
         has_all = (
@@ -132,6 +138,15 @@ class _Matcher:
         choice = options.but(columns=tuple(places), drop=(), keep=())
         rows = select(replace(table, names=names, doubts={}, notes=notes), name, choice)
         return rows if self._model.columns else replace(rows, columns=None)
+
+
+def _widened(rows: Dataset, width: int) -> Dataset:
+    """A LIBSVM file lists only non-zeros, so the columns after its highest index are zero."""
+    if not rows.is_sparse:
+        return rows
+    values = rows.values.copy()
+    values.resize(rows.n, width)
+    return replace(rows, values=values)
 
 
 def _fields(dataset: Dataset) -> list[str]:

@@ -49,7 +49,13 @@ def without_rows(dataset: Dataset, unwanted: NDArray[np.bool_], fate: str) -> Da
         values = np.where(np.isnan(values), np.nan, np.searchsorted(used, values))
         classes = tuple(classes[int(code)] for code in used)
     note = f"{count:,} of the {dataset.n:,} rows {fate}."
-    return replace(dataset, values=values, classes=classes, notes=(*dataset.notes, note))
+    dropped = tuple(sorted([*dataset.dropped, *source_rows(dataset)[unwanted].tolist()]))
+    return replace(dataset, values=values, classes=classes, dropped=dropped, notes=(*dataset.notes, note))
+
+
+def source_rows(dataset: Dataset) -> NDArray[np.intp]:
+    """Each row's number in the source."""
+    return np.delete(np.arange(dataset.n + len(dataset.dropped)), list(dataset.dropped))
 
 
 def is_finite(values: Any) -> bool:

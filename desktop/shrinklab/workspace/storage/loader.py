@@ -145,4 +145,5 @@ def _dataset(group: Any, record: Any) -> Dataset:
         cut=record["cut"] and Cut(**{name: tuple(value) for name, value in record["cut"].items()}),
         origin=record["origin"] and Origin(**record["origin"]),
         notes=tuple(record["notes"]),
+        dropped=tuple(record["dropped"]),
     )

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from shrinklab.sdk import Dataset, InputError
 from shrinklab.workspace.files import remove_drafts, write_errors
 from shrinklab.workspace.session import Contents, Item, Session
-from shrinklab.workspace.storage.container import is_session, opening
+from shrinklab.workspace.storage.container import is_session
 from shrinklab.workspace.storage.identity import dataset_id
 from shrinklab.workspace.storage.loader import read_files
 from shrinklab.workspace.storage.writer import Thing, everything_in, key_of, write_file
@@ -45,7 +45,12 @@ def find_sweep(path: Path, plan: Sweep) -> Sweep | None:
 
 
 def check_target(path: Path) -> None:
-    """Refuse now what a save to `path` is sure to refuse after the work is done."""
+    """Refuse now what a save to `path` would refuse after the work is done."""
+    _check_place(path)
+    _read_whole(path, {})
+
+
+def _check_place(path: Path) -> None:
     folder = path.resolve().parent
     if not folder.is_dir():
         raise InputError(f"Could not write {path}: the folder {path.parent} does not exist.")
@@ -54,14 +59,12 @@ def check_target(path: Path) -> None:
     if _is_taken(path):
         if not is_session(path):
             raise InputError(f"{path} exists and is not a Shrinklab session. Choose another name.")
-        with opening(path):
-            pass
+        if not os.access(path, os.W_OK):
+            raise InputError(f"Could not write {path}: it is read-only.")
 
 
 def add_to_session(path: Path, items: Iterable[Item]) -> None:
     new = list(items)
-    if not all(isinstance(item, Item) for item in new):
-        raise InputError("Only runs and sweeps can be saved in a session.")
 
     def add(stored: Contents) -> Contents:
         for item in new:
@@ -118,7 +121,7 @@ def _read_whole(path: Path, known: Mapping[str, Thing]) -> Contents:
 
 
 def _update(path: Path, known: Mapping[str, Thing], change: Callable[[Contents], Contents]) -> None:
-    check_target(path)
+    _check_place(path)
     with write_errors(path), _alone(path.resolve()):
         contents = change(_read_whole(path, known))
         write_file(path, everything_in(contents), contents)

@@ -82,7 +82,12 @@ def _dataset(group: Any, data: Dataset) -> dict[str, Any]:
     for name, array in arrays_of(data).items():
         write_array(group, name, array)
     origin = data.origin and {"source": data.origin.source, "options": dict(data.origin.options)}
-    return layout_of(data) | {"name": data.name, "notes": data.notes, "origin": origin}
+    return layout_of(data) | {
+        "name": data.name,
+        "notes": data.notes,
+        "dropped": data.dropped,
+        "origin": origin,
+    }
 
 
 def _plots(group: Any, value: Any) -> Any:
