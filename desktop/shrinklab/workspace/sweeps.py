@@ -121,7 +121,7 @@ def plan_sweep(
         vary=grid,
         axis_labels=labels,
         repeats=repeats,
-        keep_arrays=keep_arrays,
+        keep_arrays=keep_arrays or (preset is not None and preset.keep_arrays),
         first_metrics=preset.metrics if preset else (),
         overlay=preset.overlay() if preset and preset.overlay else None,
         inputs=request.inputs,

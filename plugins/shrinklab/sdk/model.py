@@ -72,6 +72,8 @@ class Preset:
     params: Mapping[str, Any] = field(default_factory=dict)
     vary: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     repeats: int = 1
+    keep_arrays: bool = False
+    """The points keep their arrays and plots, because those are what the preset is for."""
     metrics: tuple[str, ...] = ()
     """What a sweep plots first."""
     overlay: Callable[[], Series] | None = None
