@@ -64,6 +64,36 @@ def test_near_repeats_are_pointed_out(form, p):
     assert "nearly repeat" in row_units(Dataset("x", form(replicates)))[1][0]
 
 
+@pytest.mark.parametrize(
+    ("blocks", "width", "noise"), [(1, 20, 0.005), (1, 12, 0), (4, 20, 0.005), (6, 50, 0)]
+)
+def test_dependent_discrete_columns_make_no_replicates(blocks, width, noise):
+    rng = np.random.default_rng(0)
+    x = np.repeat(rng.random((200, blocks)) < 0.5, width, axis=1) ^ (
+        rng.random((200, blocks * width)) < noise
+    )
+    assert row_units(Dataset("x", x))[0].max() > 190
+
+
+@pytest.mark.parametrize("levels", [2, 3, 1000])
+def test_replicates_are_found_among_discrete_columns(levels):
+    x = np.random.default_rng(0).integers(0, levels, (60, 100))
+    assert row_units(Dataset("x", np.repeat(x, 3, axis=0)))[0].max() == 59
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_target_among_the_features_is_pointed_out(form):
+    x = np.random.default_rng(0).normal(size=(50, 6))
+    for target, count in ((1 - 2 * x[:, 4], 1), (x[:, 4] + 0.1 * x[:, 0], 0), (np.ones(50), 0)):
+        _, notes = labelled_rows({"features": Dataset("x", form(x)), "target": column(target)}, "target")
+        assert sum("Feature 4 all but equals" in note for note in notes) == count
+
+
+def test_many_replicates_of_a_few_samples_stay_together():
+    x = np.repeat(np.random.default_rng(0).normal(size=(8, 20)), 15, axis=0)
+    assert row_units(Dataset("x", x))[0].max() == 7
+
+
 def test_rows_with_no_label_are_left_out():
     inputs = {"features": column([1, 2, np.nan]), "labels": column([2, np.nan, 0], classes=("a", "b", "c"))}
     kept, notes = labelled_rows(inputs, "labels")
@@ -71,7 +101,9 @@ def test_rows_with_no_label_are_left_out():
     assert read_classes(kept["labels"], "labels").names == ("a", "c")
 
 
-@pytest.mark.parametrize(("labels", "message"), [([1, 1], "two classes"), (range(500), "500 different")])
+@pytest.mark.parametrize(
+    ("labels", "message"), [([1, 1], "two classes"), (range(500), "500 different"), (range(40), "occur once")]
+)
 def test_a_column_that_holds_no_classes_is_refused(labels, message):
     with pytest.raises(InputError, match=message):
         read_classes(column(labels), "labels")

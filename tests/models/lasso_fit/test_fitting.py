@@ -44,6 +44,11 @@ def test_a_constant_target_is_all_intercept():
     assert np.isfinite(list(run.metrics.values())).all() and says(run, "constant")
 
 
+def test_constant_features_leave_the_intercept():
+    run = fit(np.full((8, 9), 0.3), np.arange(8.0))
+    assert run.metrics["intercept"] == 3.5 and says(run, "No column")
+
+
 def test_the_one_standard_error_rule():
     curve = Curve(np.array([1, 0.5, 0.25, 0.125]), np.array([0.40, 0.22, 0.20, 0.21]), np.full(4, 0.03))
     assert (curve.lams[curve.minimum], curve.lams[curve.one_se]) == (0.25, 0.5)

@@ -10,6 +10,7 @@ Rows = NDArray[np.intp]
 # Repeats are put down to chance unless fewer than this many are expected in the whole table.
 _CHANCE = 1e-3
 _BLOCK_ENTRIES = 100_000
+_COMPARISONS = 1e7
 _PROBES, _NEIGHBOURS, _SKETCH = 48, 9, 32
 
 
@@ -17,11 +18,14 @@ def repeated_rows(values: Any) -> Rows:
     """A number from 0 for each row, shared by rows that are equal in more than chance explains."""
     n = values.shape[0]
     _, first, kind, copies = np.unique(_hashes(values), True, True, True)
-    repeated = np.flatnonzero(copies > 1)
-    if not len(repeated):
+    # A pattern that fills much of the table is a common value, not a replicate.
+    repeated = np.flatnonzero((copies > 1) & (copies <= max(10, n / 4)))
+    if not len(repeated) or len(first) == 1:
         return np.arange(n)
+    cells = _cells(values)
+    rare = _log_chance(cells, first[repeated], copies[repeated]) < np.log(_CHANCE / n**2)
     joined = np.zeros(len(first), bool)
-    joined[repeated] = _log_chance(values, first[repeated], copies[repeated]) < np.log(_CHANCE / n**2)
+    joined[repeated[rare]] = _isolated(cells, first[repeated[rare]], first)
     return np.unique(np.where(joined[kind], first[kind], np.arange(n)), return_inverse=True)[1]
 
 
@@ -73,8 +77,10 @@ def _bits(values: NDArray[Any]) -> NDArray[np.uint64]:
     return bits
 
 
-def _log_chance(values: Any, rows: Rows, copies: Rows) -> NDArray[np.float64]:
-    """The log chance of drawing each of `rows`' non-zero entries from its column, independently."""
+def _cells(values: Any) -> Any:
+    """A 0/1 CSR table with a column for each non-zero value of each column. Twin columns count once."""
+    from scipy.sparse import csr_array
+
     n, p = values.shape
     if isinstance(values, np.ndarray):
         values = values[:, :: max(1, n * p // 2_000_000)]
@@ -84,16 +90,32 @@ def _log_chance(values: Any, rows: Rows, copies: Rows) -> NDArray[np.float64]:
     else:
         listed = values.tocoo()
         row, column, entries = (each[listed.data != 0] for each in (listed.row, listed.col, listed.data))
-    keys = np.random.default_rng(0).integers(0, 2**64, p, np.uint64)
-    pairs = _bits(entries) + keys[column]
-    place = np.full(n, -1)
-    place[rows] = np.arange(len(rows))
-    asked = place[row] >= 0
-    ordered, owner = np.sort(pairs), place[row[asked]]
-    counts = np.searchsorted(ordered, pairs[asked], "right") - np.searchsorted(ordered, pairs[asked])
+    rng, bits = np.random.default_rng(0), _bits(entries)
+    marks = np.bincount(column, rng.random(n)[row] * (1 + bits % np.uint64(1_000_003)), p)
+    kept = np.isin(column, np.unique(marks, return_index=True)[1])
+    pairs = (bits + rng.integers(0, 2**64, p, np.uint64)[column])[kept]
+    distinct, cell = np.unique(pairs, return_inverse=True)
+    return csr_array((np.ones(len(cell)), (row[kept], cell)), shape=(n, len(distinct)))
+
+
+def _log_chance(cells: Any, rows: Rows, copies: Rows) -> NDArray[np.float64]:
+    """The log chance of drawing each of `rows`' non-zero entries from its column, independently."""
+    asked = cells[rows].tocoo()
     # The copies themselves are no evidence that a value is common.
-    others = np.maximum(counts - copies[owner], 0) + 0.5
-    return np.bincount(owner, np.log(others / n), len(rows)).astype(np.float64)
+    others = np.maximum(cells.sum(axis=0)[asked.col] - copies[asked.row], 0) + 0.5
+    return np.bincount(asked.row, np.log(others / cells.shape[0]), len(rows)).astype(np.float64)
+
+
+def _isolated(cells: Any, rows: Rows, distinct: Rows) -> NDArray[np.bool_]:
+    """Whether each of `rows` is far from the other `distinct` rows.
+
+    Dependent columns make some patterns likely, but then patterns that differ in an entry or two occur too.
+    """
+    sizes, asked = np.diff(cells.indptr), cells[rows]
+    others = distinct[: max(32, int(_COMPARISONS / max(asked.nnz, 1)))]
+    distances = np.maximum.outer(sizes[rows], sizes[others]) - (asked @ cells[others].T).toarray()
+    distances[rows[:, None] == others] = np.inf
+    return np.asarray(distances.min(axis=1) >= np.maximum(2, 0.15 * sizes[rows]))
 
 
 def _sketches(values: Any) -> list[NDArray[np.float64]]:

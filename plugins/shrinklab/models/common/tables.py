@@ -51,7 +51,7 @@ class Classes:
 def labelled_rows(
     inputs: Mapping[str, Dataset], role: str, *others: str
 ) -> tuple[dict[str, Dataset], list[str]]:
-    """The inputs without the rows whose `role` is missing, and notes on what is missing.
+    """The inputs without the rows whose `role` is missing, and notes on doubtful data.
 
     Rows are taken from `features`, `groups`, `role` and `others`.
     """
@@ -76,6 +76,11 @@ def labelled_rows(
             top, bottom = np.fmax.reduce(stored, axis=None), np.fmin.reduce(stored, axis=None)
         if float(max(top, -bottom)) > _LARGEST_VALUE:
             raise InputError(f"{kept[name].name} has values beyond {_LARGEST_VALUE:g}. Rescale it.", name)
+    if len(copies := _target_copies(kept["features"], kept[role].column())):
+        notes.append(
+            f"{', '.join(feature_names(kept['features'], copies[:5]))} all but equals {kept[role].name}. "
+            "If that is the answer itself, leave it out of the features: the errors mean nothing with it."
+        )
     return kept, notes
 
 
@@ -91,6 +96,12 @@ def read_classes(labels: Dataset, role: str) -> Classes:
         raise InputError(
             f"{labels.name} has {len(values):,} different values, and at most {MOST_CLASSES} classes are "
             "allowed. Choose the column that holds the classes.",
+            role,
+        )
+    if len(values) > 3 and np.mean(np.bincount(codes) == 1) > 0.5:
+        raise InputError(
+            f"Most of the {len(values)} values of {labels.name} occur once, so they are not classes. "
+            "Choose the column that holds the classes.",
             role,
         )
     text = labels.classes
@@ -151,6 +162,19 @@ def subsample(
     drawn = [rows[strata[rows] == stratum][:size] for stratum, size in enumerate(np.atleast_1d(sizes))]
     training = np.sort(np.concatenate(drawn))
     return training, np.flatnonzero(~np.isin(units, units[training]))
+
+
+def _target_copies(features: Dataset, target: NDArray[np.float64]) -> Rows:
+    """The columns that correlate with the target beyond 0.9999: in a few rows first, then in many."""
+    columns = np.arange(features.p if features.n >= 10 else 0)
+    order = np.argsort(target, kind="stable")
+    for count in (12, 2000):
+        rows = order[np.linspace(0, features.n - 1, min(count, features.n)).astype(np.intp)]
+        block = replace(features, values=features.values[rows][:, columns]).dense()
+        block, centred = block - block.mean(axis=0), target[rows] - target[rows].mean()
+        lengths = np.sqrt(np.einsum("ij,ij->j", block, block)) * np.linalg.norm(centred)
+        columns = columns[np.abs(np.einsum("i,ij->j", centred, block)) > 0.9999 * lengths][:1000]
+    return columns
 
 
 def _shuffled_units(units: Rows, rng: np.random.Generator, strata: Rows | None) -> Rows:

@@ -56,6 +56,8 @@ class _Experiment:
             self.lam_max, self.deviations = max(self.lam_max, standardised.lam_max()), standardised.deviations
             del standardised
         yield Metrics({"lam_max": self.lam_max})
+        if self.params.intercept and not self.deviations.any():
+            yield Note("No column of the features varies, so the model is its intercept alone.")
         if self.params.lam is None:
             yield from self._cross_validated()
         else:
