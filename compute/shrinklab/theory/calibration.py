@@ -27,6 +27,8 @@ _AUC_WEIGHT = 0.3
 _SHORTFALL, _SHORTFALL_SPREAD = 0.15, 0.15
 # Measurements on one table share their luck. This is the rest, times the root of the number of rows.
 _OWN_NOISE = 0.3
+# No error in n rows is no proof of no error, so this many rows are counted as wrong.
+_UNSEEN = 0.3
 _MOST_SOLVES = 6
 
 
@@ -98,7 +100,8 @@ def calibrate(
     for place in range(len(both)):
         errors.append(scores[place].class_errors())
         yield 1.0
-    prediction = replace(prediction, scores=scores, errors=np.array(errors))
+    floor = _UNSEEN / rows * np.exp(-(np.array(errors) @ shares) * rows / _UNSEEN)
+    prediction = replace(prediction, scores=scores, errors=(errors + floor[..., None]).clip(max=1))
     misfit = disagreement(matches[anchor].errors(by_size[anchor]), measured[anchor].errors)
     at_sizes, at_measured = prediction.rows(slice(count, None)), prediction.rows(slice(count))
     return Calibrated(at_sizes, at_measured, float(np.exp(tried[-1][0])), misfit)
@@ -113,8 +116,10 @@ class _Match:
 
     def __init__(self, scores: Scores, measured: Measured, rows: float) -> None:
         self._scores, self._shares, self._rows = scores, measured.shares, rows
-        # No error in n rows is no proof of no error.
-        errors = (measured.errors * rows + 0.3) / (rows + 0.6)
+        errors, self._flawless = (
+            (measured.errors * rows + _UNSEEN) / (rows + 2 * _UNSEEN),
+            measured.errors == 0,
+        )
         self._ranking_weight = 0 if np.isnan(measured.aucs).any() else _AUC_WEIGHT
         misranked = np.maximum(1 - np.nan_to_num(measured.aucs), errors**2)
         self._measured = angle(errors) + self._ranking_weight * angle(misranked)
@@ -126,22 +131,31 @@ class _Match:
         misranked = 1 - _blurred(self._scores, blur).auc(self._shares)
         return angle(self.errors(blur)) + self._ranking_weight * angle(misranked)
 
+    def _gaps(self, badness: Array) -> Array:
+        """Where no row was wrong, the theory can be too gloomy but not too hopeful."""
+        gaps = badness - self._measured
+        return np.where(self._flawless, gaps.clip(0), gaps)
+
     def overall(self) -> Steps[tuple[float, float]]:
         """The blur at which the two agree around the theory's best lam, and the gap's slope there."""
         blurs, gaps = np.array([-2.5, -1.5, -0.9, -0.5, -0.25, -0.1, 0.05, 0.2, 0.4, 0.7, 1.2, 2.5]), []
         for blur in blurs:
             badness = self._badness(blur)
             weights = np.exp((badness.min() - badness) / 0.015)
-            gaps.append(weights @ (badness - self._measured) / weights.sum())
+            gaps.append(weights @ self._gaps(badness) / weights.sum())
             yield 0.0
         rising = np.maximum.accumulate(gaps)
-        blur = float(np.interp(0, rising, blurs))
-        return blur, max(float(np.interp(blur, blurs, np.gradient(rising, blurs))), 1e-3)
+        # A slight tilt picks the blur nearest to none where many agree.
+        blur = float(np.interp(0, rising + 1e-4 * blurs, blurs))
+        slope = float(np.interp(blur, blurs, np.gradient(rising, blurs)))
+        # Classes that are far apart at any blur say nothing about it.
+        unsettled = slope < 0.01 and abs(np.interp(0, blurs, rising)) < 0.01
+        return 0.0 if unsettled else blur, max(slope, 1e-3)
 
     def bend(self, blur: float) -> Array:
         """For each lam, the further blur that closes the part of the gap which noise cannot explain."""
         badness = self._badness(blur)
-        gaps = gaussian_filter1d(self._measured - badness, 1.5, mode="nearest")
+        gaps = gaussian_filter1d(-self._gaps(badness), 1.5, mode="nearest")
         slopes = (self._badness(blur + 0.15) - badness) / 0.15
         near = np.minimum(badness - badness.min(), self._measured - self._measured.min()) < 0.05
         believed = 1 - (1.5 * _OWN_NOISE) ** 2 / self._rows / (np.mean(gaps[near] ** 2) + 1e-12)
@@ -168,7 +182,7 @@ def _ceiling(scores: Scores, top: int, shares: Array, rows: float) -> Array:
     Gaussian tails promise errors near zero, but a table cannot rule out a few mislabelled or untypical rows.
     """
     separations, errors = scores.separation(shares).clip(1e-3), scores[top].class_errors().mean(axis=1)
-    error = np.clip(errors.min(), 0.3 / rows, 0.45)
+    error = np.clip(errors.min(), _UNSEEN / rows, 0.45)
     room = max(ndtri(0.1 * error + 0.7 / rows) / ndtri(error) - 1, 0.03)
     growth = (separations / separations[top, errors.argmin()] - 1).clip(0)
     return np.asarray(np.log1p(growth) - np.log1p(room * np.tanh(growth / room)))

@@ -11,10 +11,13 @@ from tests.theory.cases import LASSO
 def run_case(name, **params):
     mixture, class_sizes, intercept, rows = LASSO[name]
     inputs = {"means": mixture.means, "covariances": mixture.covariances}
-    defaults = {"lams": [row[0] for row in rows], "learning_curve": False, "simulations": 0}
-    return api.run(
-        "lasso-predictor", inputs, class_sizes=class_sizes, intercept=intercept, **defaults | params
-    )
+    defaults = {
+        "class_sizes": class_sizes,
+        "lams": [row[0] for row in rows],
+        "learning_curve": False,
+        "simulations": 0,
+    }
+    return api.run("lasso-predictor", inputs, intercept=intercept, **defaults | params)
 
 
 @pytest.mark.parametrize("name", ["unequal", "correlated"])
@@ -49,7 +52,9 @@ def test_discoveries_split_the_selected_features():
 
 def test_the_rows_needed_reach_the_target():
     needed = run_case("wide", target_error=0.075, lams=None).metrics["samples_needed"]
-    assert run_case("wide", n=needed, lams=None).metrics["predicted_error"] == pytest.approx(0.075, abs=0.002)
+    assert run_case("wide", n=needed, class_sizes=None, lams=None).metrics[
+        "predicted_error"
+    ] == pytest.approx(0.075, abs=0.002)
     assert "out of reach" in run_case("wide", target_error=0.03).verdict
 
 

@@ -19,7 +19,7 @@ def warm_up(device: Device) -> None:
     lasso_surface.warm_up(device)
 
 
-_THESIS = {"problem": "drawn", "p": 100, "class_sizes": (500, 500), "intercept": False}
+_THESIS = {"problem": "drawn", "p": 100, "n": 1000, "intercept": False}
 
 PRESETS = (
     Preset(

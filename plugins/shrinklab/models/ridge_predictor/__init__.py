@@ -51,7 +51,7 @@ MODEL = Model(
         Preset(
             "Logistic regression, as many features as rows",
             "Theory against simulation for two drawn classes.",
-            params={"problem": "drawn", "p": 200, "class_sizes": (120, 80)},
+            params={"problem": "drawn", "p": 200, "n": 200},
         ),
         Preset(
             "Huber against least squares",

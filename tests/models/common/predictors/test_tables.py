@@ -84,6 +84,14 @@ def test_missing_values_constant_columns_and_a_leaked_label(model):
     assert run.metrics["predicted_error"] < 0.02 < run.metrics["error_high"]
 
 
+@both
+def test_a_leaked_label_is_flawless_at_strong_penalties_too(model):
+    inputs = pilot((30, 30))
+    features = np.column_stack([inputs["features"][:, :6], inputs["labels"]])
+    run = quick(model, {**inputs, "features": features}, lams=(1, 10, 0.1))
+    assert run.arrays["predicted_errors"] == pytest.approx(run.arrays["measured_errors"], abs=0.04)
+
+
 def test_the_identity_model_is_uncalibrated_and_said_to_disagree():
     rng = np.random.default_rng(0)
     inputs = {"features": rng.normal(size=(60, 200)), "labels": np.arange(60) % 2}
@@ -107,6 +115,8 @@ def test_heavy_tails_are_pointed_out():
         ({"means": np.eye(2)}, {}, "not both"),
         ({}, {"classes": ("0", "7")}, "no class '7'"),
         ({}, {"class_sizes": (5, 5, 5)}, "2 classes"),
+        ({}, {"class_sizes": (5, 5), "n": 20}, "add up to 10"),
+        ({"labels": np.arange(120) // 2}, {}, "looks like a measurement"),
         ({}, {"components": 31}, "only 30"),
         ({}, {"target_error": 5}, "0.05 for 5%"),
         ({}, {"lams": (-1,)}, "lams"),

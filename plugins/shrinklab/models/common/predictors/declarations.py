@@ -46,7 +46,7 @@ class PredictorParams(Params):
         when=_DRAWN, gt=-1, lt=1,
     )  # fmt: skip
     n: int | None = param(
-        None, "Training rows", "Predict for this many rows in all, keeping the classes' shares.",
+        None, "Training rows", "Predict for this many rows, in the table's class shares or equal ones.",
         unset="as given", live=True, ge=4, le=10**9,
     )  # fmt: skip
     target_error: float | None = param(

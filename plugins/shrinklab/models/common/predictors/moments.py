@@ -85,6 +85,10 @@ def training_sizes(params: PredictorParams, default: Array) -> Array:
         raise InputError(
             f"class_sizes has {len(sizes)} values, but there are {len(default)} classes.", "class_sizes"
         )
+    if params.class_sizes and params.n not in (None, sizes.sum()):
+        raise InputError(
+            f"class_sizes add up to {sizes.sum():,}, but n is {params.n:,}. Give one of them.", "n"
+        )
     if params.n is not None:
         sizes = np.diff(np.round(params.n * np.cumsum([0, *sizes]) / sizes.sum())).astype(int)
         if not sizes.all():

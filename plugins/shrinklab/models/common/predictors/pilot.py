@@ -28,8 +28,6 @@ class Pilot:
     def prepared(self, standardize: bool) -> tuple[Array, Array]:
         """The columns that vary, filled in and scaled as a fit sees them, and which columns those are."""
         varies = np.fmax.reduce(self.features) > np.fmin.reduce(self.features)
-        if not varies.any():
-            raise InputError("Every feature is constant, so there is nothing to learn from.", "features")
         table = _filled(self.features[:, varies])
         if standardize:
             table /= table.std(axis=0)
@@ -44,12 +42,19 @@ def read_pilot(job: Job[PredictorParams]) -> Pilot:
         rows = _rows_of(inputs["labels"], params.classes)
         inputs = {role: replace(each, values=each.values[rows], cut=None) for role, each in inputs.items()}
     features, classes = inputs["features"], tables.read_classes(inputs["labels"], "labels")
+    if len(classes.names) > features.n / _FEWEST_ROWS:
+        raise InputError(
+            f"{inputs['labels'].name} has {len(classes.names)} different values in {features.n} rows, "
+            "so it looks like a measurement. Choose the column that holds the classes.",
+            "labels",
+        )
+    _require_variation(features)
     units, more = tables.row_units(features, inputs.get("groups"))
     for code, name in enumerate(classes.names):
         if (count := len(np.unique(units[classes.codes == code]))) < _FEWEST_ROWS:
             raise InputError(
                 f"Class '{name}' has {count} independent rows or groups, and needs {_FEWEST_ROWS}. "
-                "Leave it out with 'classes', or check that the labels are classes and not measurements.",
+                "Leave it out with 'classes'.",
                 "labels",
             )
     if params.components is None:
@@ -59,6 +64,16 @@ def read_pilot(job: Job[PredictorParams]) -> Pilot:
     values, note = _principal_components(features, params.components, params.seed)
     names = tuple(f"PC {index + 1}" for index in range(params.components))
     return Pilot(values, names, classes, units, [*notes, *more, note])
+
+
+def _require_variation(features: Dataset) -> None:
+    values = features.values
+    if features.is_sparse:
+        highest, lowest = values.nanmax(axis=0).toarray(), values.nanmin(axis=0).toarray()
+    else:
+        highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
+    if not (highest > lowest).any():
+        raise InputError("Every feature is constant, so there is nothing to learn from.", "features")
 
 
 def _rows_of(labels: Dataset, wanted: tuple[str, ...]) -> Array:
@@ -89,8 +104,6 @@ def _principal_components(features: Dataset, count: int, seed: int) -> tuple[Arr
         )
     stays_sparse = features.is_sparse and count < most and not np.isnan(features.values.data).any()
     values = features.values.astype(np.float64) if stays_sparse else _filled(features.dense())
-    if not (values.max(axis=0) - values.min(axis=0)).sum():
-        raise InputError("Every feature is constant, so there is nothing to learn from.", "features")
     analysis = PCA(count, random_state=seed % 2**32)
     reduced = analysis.fit_transform(values)
     # Standardising would blow a component that is only rounding up to full size.
