@@ -14,8 +14,10 @@ def compute(job: Job[PredictorParams]) -> Iterator[Update]:
 
 
 def warm_up(device: Device) -> None:
+    from shrinklab.solvers import paths
     from shrinklab.theory import lasso_surface
 
+    paths.warm_up(device)
     lasso_surface.warm_up(device)
 
 
@@ -53,6 +55,7 @@ PRESETS = (
         params={**_THESIS, "signal": 1, "learning_curve": False},
         vary={"zeros": (0.2, 0.9, 0.95)},
         metrics=("predicted_error", "measured_error"),
+        keep_arrays=True,
     ),
 )
 

@@ -59,6 +59,7 @@ MODEL = Model(
             params={"problem": "drawn", "task": "regression", "p": 200, "n": 400, "signal": 6},
             vary={"loss": ("huber", "square")},
             metrics=("excess_error", "measured_excess_error"),
+            keep_arrays=True,
         ),
         Preset(
             "A network's last layer",
