@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, Q
 
 from shrinklab.ui.background import in_background
 
-_PICTURE_WIDTH = 720
+_PICTURE_WIDTH = 660
 _FIRST = ("window.md", "tutorials", "models")
 
 
@@ -61,4 +61,4 @@ def _pages(folder: Path) -> dict[Path, str]:
         return _FIRST.index(part) if part in _FIRST else len(_FIRST), path
 
     paths = sorted(folder.rglob("*.md"), key=place)
-    return {path: path.read_text("utf-8").partition("\n")[0].lstrip("# ") for path in paths}
+    return {path: path.read_text("utf-8").partition("\n")[0].lstrip("# ").replace("`", "") for path in paths}
