@@ -12,6 +12,14 @@ Array = NDArray[Any]
 BasisKind = Literal["identity", "dct", "wavelet"]
 
 
+def cosines(items: Array, inverse: bool, overwrite: bool = False) -> Array:
+    """The orthonormal DCT over the first two axes of each item of a stack."""
+    from scipy import fft
+
+    transform, axes = fft.idctn if inverse else fft.dctn, range(1, min(items.ndim, 3))
+    return np.asarray(transform(items, axes=axes, norm="ortho", overwrite_x=overwrite, workers=-1))
+
+
 @dataclass(frozen=True)
 class Basis:
     """A basis for rows that hold items of `shape`. The first two axes are transformed; colour is not.
@@ -109,10 +117,7 @@ class Basis:
             return rows
         items = rows.reshape(len(rows), *(self.padded if inverse else self.shape))
         if self.kind == "dct":
-            from scipy import fft
-
-            axes = range(1, 1 + len(self.shape[:2]))
-            items = (fft.idctn if inverse else fft.dctn)(items, axes=axes, norm="ortho", workers=-1)
+            items = cosines(items, inverse)
         elif inverse:
             items = self._wavelets(items.astype(np.result_type(items, np.float32)), inverse)[self.corner]
         else:

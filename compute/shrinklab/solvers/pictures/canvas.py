@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shrinklab.opencl import Buffer, Device
-from shrinklab.solvers.bases import Basis
+from shrinklab.solvers.bases import Basis, cosines
 from shrinklab.solvers.blocks import round_up
 from shrinklab.solvers.pictures.operators import Operator, hartley
 from shrinklab.solvers.programs import Precision, build
@@ -98,15 +99,18 @@ class Canvas:
         self.work.release()
         self._spare.release()
 
+    @cached_property
+    def _mirror(self) -> Array:
+        return np.empty(self.shape, self.precision)
+
     def _on_host(self, transform: Callable[[Array], Array]) -> None:
-        planes = self.read()
-        corner = planes[self._basis.corner]
-        corner[...] = transform(corner).reshape(corner.shape)
-        self.work.write(planes)
+        corner = self.work.read(self._mirror)[self._basis.corner]
+        if not np.may_share_memory(result := transform(corner), corner):
+            corner[...] = result
+        self.work.write(self._mirror)
 
     def _cosines(self, inverse: bool) -> None:
-        cosines = Basis("dct", self._basis.shape)
-        self._on_host(cosines.synthesise if inverse else cosines.analyse)
+        self._on_host(partial(cosines, inverse=inverse, overwrite=True))
 
     def _change_basis(self, inverse: bool) -> None:
         if self._basis.kind == "dct":
