@@ -55,7 +55,7 @@ MODEL = Model(
         ),
         Preset(
             "Huber against least squares",
-            "Regression with heavy-tailed noise, where the Huber loss halves the error.",
+            "Regression with heavy-tailed noise, where the Huber loss does better.",
             params={"problem": "drawn", "task": "regression", "p": 200, "n": 400, "signal": 6},
             vary={"loss": ("huber", "square")},
             metrics=("excess_error", "measured_excess_error"),
