@@ -19,76 +19,90 @@ INLINE int wrap(int i, int length)
     return i >= 0 && i < length ? i : (i % length + length) % length;
 }
 
-// A line of `length` values, `stride` apart, becomes its low half and its high half.
-// `filters` holds the low-pass taps and then the high-pass ones. `inner` promises that no index wraps.
-INLINE void split_pair(__global real *out, __global const real *in, const real *filters,
-                       int stride, int length, int i, bool inner)
+// SPLIT turns a line into its low half followed by its high half, and MERGE turns it back. Either makes each
+// pair of outputs from TAPS inputs.
+typedef struct {
+    real first[TAPS], second[TAPS];
+} Weights;
+
+typedef struct {
+    long inputs[TAPS], first, second;
+} Places;
+
+// `taps` holds the low-pass filter and then the high-pass one.
+INLINE Weights weights_for(__constant real *taps, int mode)
 {
-    real low = 0, high = 0;
+    Weights weights;
 #pragma unroll
     for (int k = 0; k < TAPS; k++) {
-        int at = 2 * i + k + OFFSET;
-        real value = in[(inner ? at : wrap(at, length)) * stride];
-        low += filters[k] * value;
-        high += filters[TAPS + k] * value;
+        int merging = k % 2 * TAPS + k / 2 * 2;
+        weights.first[k] = taps[mode == SPLIT ? k : merging];
+        weights.second[k] = taps[mode == SPLIT ? TAPS + k : merging + 1];
     }
-    out[i * stride] = low;
-    out[(length / 2 + i) * stride] = high;
+    return weights;
 }
 
-INLINE void merge_pair(__global real *out, __global const real *in, const real *filters,
-                       int stride, int length, int i, bool inner)
+// For pair i of a line whose values are `stride` apart. `inner` promises that no index wraps.
+INLINE Places places_for(int i, int length, long stride, int mode, bool inner)
 {
-    real even = 0, odd = 0;
+    Places places;
+    int middle = length / 2, start = 2 * i + OFFSET;
 #pragma unroll
-    for (int k = 0; k < TAPS / 2; k++) {
-        int at = inner ? i - k : wrap(i - k, length / 2);
-        real low = in[at * stride], high = in[(length / 2 + at) * stride];
-        even += filters[2 * k] * low + filters[TAPS + 2 * k] * high;
-        odd += filters[2 * k + 1] * low + filters[TAPS + 2 * k + 1] * high;
+    for (int k = 0; k < TAPS; k++) {
+        int at = mode == SPLIT ? start + k : i - k / 2;
+        at = inner ? at : wrap(at, mode == SPLIT ? length : middle);
+        places.inputs[k] = stride * (mode == SPLIT ? at : at + k % 2 * middle);
     }
-    out[(inner ? 2 * i + OFFSET : wrap(2 * i + OFFSET, length)) * stride] = even;
-    out[(inner ? 2 * i + OFFSET + 1 : wrap(2 * i + OFFSET + 1, length)) * stride] = odd;
+    places.first = stride * (mode == SPLIT ? i : inner ? start : wrap(start, length));
+    places.second = stride * (mode == SPLIT ? middle + i : inner ? start + 1 : wrap(start + 1, length));
+    return places;
 }
 
-#define LOAD_FILTERS                                                                                         \
-    real filters[2 * TAPS];                                                                                  \
-    _Pragma("unroll") for (int k = 0; k < 2 * TAPS; k++) filters[k] = taps[k]
+INLINE void filter_pair(__global real *out, __global const real *in, Weights weights, Places places)
+{
+    real first = 0, second = 0;
+#pragma unroll
+    for (int k = 0; k < TAPS; k++) {
+        first += weights.first[k] * in[places.inputs[k]];
+        second += weights.second[k] * in[places.inputs[k]];
+    }
+    out[places.first] = first;
+    out[places.second] = second;
+}
 
 // One level down the columns of the top-left height x width band; a row of the launch makes a pair of rows.
 // Any other `mode` than SPLIT or MERGE copies, a row at a time.
 __kernel void wavelet_down(__global real *restrict out, __global const real *restrict in,
                            __constant real *taps, int pitch, int height, int width, int mode)
 {
-    LOAD_FILTERS;
     int i = get_global_id(1);
-    if (mode == SPLIT)
-        INDEPENDENT SPAN(x, 0, width) split_pair(out + x, in + x, filters, pitch, height, i, false);
-    else if (mode == MERGE)
-        INDEPENDENT SPAN(x, 0, width) merge_pair(out + x, in + x, filters, pitch, height, i, false);
-    else
+    if (mode == SPLIT || mode == MERGE) {
+        Weights weights = weights_for(taps, mode);
+        Places places = places_for(i, height, pitch, mode, false);
+        INDEPENDENT SPAN(x, 0, width) filter_pair(out + x, in + x, weights, places);
+    } else {
         SPAN(x, 0, width) out[i * pitch + x] = in[i * pitch + x];
+    }
 }
 
 // One level along the rows of the band.
 __kernel void wavelet_across(__global real *restrict out, __global const real *restrict in,
                              __constant real *taps, int pitch, int width, int mode)
 {
-    LOAD_FILTERS;
     out += get_global_id(1) * pitch;
     in += get_global_id(1) * pitch;
-    int pairs = width / 2, left = MIN(TAPS / 2, pairs), right = MAX(pairs - TAPS / 2, left);
-    if (mode == MERGE) {
-        SPAN(i, 0, left) merge_pair(out, in, filters, 1, width, i, false);
-        INDEPENDENT SPAN(i, left, right) merge_pair(out, in, filters, 1, width, i, true);
-        SPAN(i, right, pairs) merge_pair(out, in, filters, 1, width, i, false);
-    } else if (mode == SPLIT) {
-        SPAN(i, 0, left) split_pair(out, in, filters, 1, width, i, false);
-        INDEPENDENT SPAN(i, left, right) split_pair(out, in, filters, 1, width, i, true);
-        SPAN(i, right, pairs) split_pair(out, in, filters, 1, width, i, false);
-    } else {
+    if (mode != SPLIT && mode != MERGE) {
         SPAN(x, 0, width) out[x] = in[x];
+        return;
     }
+    Weights weights = weights_for(taps, mode);
+    int pairs = width / 2, left = MIN(TAPS / 2, pairs), right = MAX(pairs - TAPS / 2, left);
+    SPAN(i, 0, left) filter_pair(out, in, weights, places_for(i, width, 1, mode, false));
+    if (mode == SPLIT)
+        INDEPENDENT SPAN(i, left, right) filter_pair(out, in, weights, places_for(i, width, 1, SPLIT, true));
+    else
+        INDEPENDENT SPAN(i, left, right) filter_pair(out, in, weights, places_for(i, width, 1, MERGE, true));
+    SPAN(i, right, pairs) filter_pair(out, in, weights, places_for(i, width, 1, mode, false));
 }
 
 // The picture continues as its mirror image, which makes a symmetric blur its own adjoint.
