@@ -9,7 +9,7 @@ from shrinklab.unfolded.waiting import Work
 
 # Multiplications a launch for each compute unit: a few hundredths of a second.
 _WORK = 1.5e9
-_CHUNK_BYTES = {"cpu": 4e6, "gpu": 64e6}
+_CHUNK_BYTES = 32e6
 _GROUPS_A_UNIT = 8
 # A wider Gram matrix falls out of the second-level cache.
 _WIDEST_GRAM = 320
@@ -28,7 +28,7 @@ class Pass:
         work = arena.wide * (2 * arena.depth * arena.m + arena.p)
         fitting = min(
             _WORK * device.info.compute_units / work,
-            _CHUNK_BYTES[device.info.kind] / (4 * (arena.m + arena.p)),
+            _CHUNK_BYTES / (4 * (arena.m + arena.p)),
         )
         self.rows = max(padded(int(fitting)), 16)
         """How many rows one launch should take."""
@@ -76,16 +76,19 @@ class Decoder:
         """
         n, device = len(measurements), self._device
         self._pass.depth = depth or len(self._network.layers)
-        rows = min(n, self._pass.rows)
         signals = np.empty((n, self._network.p), np.float32)
-        source, result = device.empty((rows, self._network.m)), device.empty((rows, self._network.p))
-        counts = None if active is None else device.empty(rows)
-        for first in range(0, n, rows):
-            part = slice(first, min(first + rows, n))
-            source.write(measurements[part])
-            self._pass(source, result, part.stop - first, counts)
-            result.read(signals[part])
-            if counts is not None and active is not None:
-                counts.read(active[part])
+        # A CPU works on the host's own memory.
+        in_place = device.info.kind == "cpu"
+        for first in range(0, n, self._pass.rows):
+            part = slice(first, first + self._pass.rows)
+            rows, outputs = np.ascontiguousarray(measurements[part], np.float32), signals[part]
+            with device.scope():
+                source = device.borrow(rows) if in_place else device.upload(rows)
+                result = device.borrow(outputs) if in_place else device.empty(outputs.shape)
+                counts = None if active is None else device.empty(len(rows))
+                self._pass(source, result, len(rows), counts)
+                result.read(outputs)
+                if counts is not None and active is not None:
+                    counts.read(active[part])
             yield
         return signals

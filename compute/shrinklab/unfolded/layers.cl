@@ -6,7 +6,7 @@
 #define VECTORS(pointer) ((global floatv *)(pointer))
 #define ZERO ((floatv)0.0f)
 #define ONE ((floatv)1.0f)
-// In the tape of slopes: 0 is an entry set to zero, +-1 one that was shrunk, and this one passed unshrunk.
+// In the tape of slopes: 0 is an entry set to zero, +-1 one that was shrunk, and +-PASSED one left unshrunk.
 #define PASSED ((floatv)2.0f)
 
 typedef struct {
@@ -116,9 +116,9 @@ INLINE void forward(const global Shape *net, const global float *arena, const gl
             if (layer.keep) pass = passing_level(u + row, width, positive, threshold, layer.keep, shared);
             EACH(j, in_one_pass ? 0 : width / LANES) {
                 floatv value = VECTORS(u + row)[j], size = magnitude(value, positive);
-                floatv slope = size > threshold ? (value < 0.0f ? -ONE : ONE) : ZERO;
+                floatv sign = value < 0.0f ? -ONE : ONE;
                 VECTORS(shrunk + row)[j] = size > pass ? value : shrink(value, threshold, positive);
-                if (taping) VECTORS(u + row)[j] = size > pass ? PASSED : slope;
+                if (taping) VECTORS(u + row)[j] = (size > threshold ? sign : ZERO) * (size > pass ? PASSED : ONE);
             }
         }
         SYNC;
@@ -156,7 +156,7 @@ INLINE void backward(const global Shape *net, const global float *arena, Tape ta
             floatv shrinking = 0.0f;
             EACH(j, width / LANES) {
                 floatv slope = VECTORS(du + row)[j], change = slope != 0.0f ? VECTORS(dz + row)[j] : ZERO;
-                shrinking -= slope != PASSED ? slope * change : ZERO;
+                shrinking -= slope * slope == 1.0f ? slope * change : ZERO;
                 by_momentum += change * (VECTORS(z + row)[j] - VECTORS(before + row)[j]);
                 VECTORS(du + row)[j] = change;
                 change *= 1.0f + momentum;
