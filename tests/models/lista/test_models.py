@@ -303,7 +303,6 @@ ROWS = walks(50, 10)
     [
         ({"signals": ROWS[:3]}, {}, "too few"),
         ({"signals": ROWS[0] + 1}, {}, "windows"),
-        ({"signals": 1 + 0 * ROWS}, {}, "1 distinct signal"),
         ({"signals": 0 * ROWS}, {}, "are zero"),
         ({"signals": 1e25 * ROWS}, {}, "units"),
         ({"signals": ROWS, "matrix": np.ones((4, 9))}, {}, "must have 9 values"),
@@ -325,7 +324,7 @@ def test_bad_input_names_its_cause(inputs, params, message):
 @pytest.mark.parametrize("model", ["dictionary-lista", "general-lista"])
 @pytest.mark.parametrize(
     ("signals", "params"),
-    [(1 + 1e-9 * ROWS, {}), (ROWS, {"m": 1, "layers": 1}), (ROWS, {"m": 25}), (ROWS[:7], {"batch_size": 1}),
+    [(np.ones((20, 6)), {}), (ROWS, {"m": 1, "layers": 1}), (ROWS, {"m": 25}), (ROWS[:7], {"batch_size": 1}),
      (ROWS, {"atoms": 3}), ((50 * ROWS).astype(np.int8), {"atoms": 33, "loss": "unsquared"})],
 )  # fmt: skip
 def test_awkward_problems_give_finite_figures(model, signals, params):
