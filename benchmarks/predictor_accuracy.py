@@ -152,8 +152,8 @@ def noise(draws):
 def main(draws):
     device = Device(discover()[0])
     print(
-        "| Table | Miss at 200 | Cross-validation | Miss at 800 | a n^-b | a n^-b + c | Miss at 800, best λ | "
-        "In range | Width |\n" + "|---" * 9 + "|"
+        "| Table | Miss at 200 | Cross-validation | Miss at 800 | a n^-b | a n^-b + c | "
+        "Miss at 800, best λ | In range | Width |\n" + "|---" * 9 + "|"
     )
     for title, names in (("**Chosen on these**", CHOSEN_ON), ("**Held apart**", HELD_APART)):
         together = []
