@@ -1,10 +1,10 @@
 """Training and applying a network, beside PyTorch from the same weights. Both use a GPU if there is one.
 
-    python -m benchmarks.training [thesis] [mnist] [--compile]
+    python -m benchmarks.training [thesis] [mnist] [--eager]
 
 "Whole run" is all of `api.run`, which also splits the data, fits the linear decoder, validates each epoch
-and tests, against PyTorch's bare loop. "Epoch" leaves out what a run of no epochs takes. `--compile` adds
-torch.compile, whose minutes of compiling are not counted.
+and tests, against PyTorch's bare loop. "Epoch" leaves out what a run of no epochs takes. `--eager` leaves
+out torch.compile, whose minute or two of compiling is not counted.
 """
 
 import sys
@@ -32,7 +32,7 @@ def compare(name, model, training, test, matrix, epochs, new_rows, **params):
     # A tenth of the signals validates our network, so the peer trains on nine tenths.
     seen = training[: round(0.9 * len(training))]
     rates = schedule_for(design_of(start), len(seen), rate=params.get("learning_rate")).rates
-    kinds = {"PyTorch": False} | ({"PyTorch compiled": True} if "--compile" in sys.argv else {})
+    kinds = {"PyTorch": False} | ({} if "--eager" in sys.argv else {"PyTorch compiled": True})
     examples = Examples(seen @ matrix.T, seen)
     peers = {
         kind: torch_lista.Trainer(start, examples, BATCH, rates, compiled) for kind, compiled in kinds.items()
