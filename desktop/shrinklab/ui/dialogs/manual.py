@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, Q
 from shrinklab.ui.background import in_background
 
 _PICTURE_WIDTH = 660
-_FIRST = ("window.md", "tutorials", "models")
+_FIRST = ("README.md", "window.md", "tutorials", "models")
 
 
 class _Page(QTextBrowser):

@@ -1,15 +1,16 @@
 """What the form needs to know about a parameter, read from its declaration."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from shrinklab.sdk import Model
+from shrinklab.workspace.parameters import Condition
 
 
 @dataclass(frozen=True)
-class Field:
+class Field(Condition):
     name: str
     title: str
     help: str
@@ -23,18 +24,11 @@ class Field:
     unit: str = ""
     advanced: bool = False
     unset: str = "automatic"
-    when: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    given: str | None = None
-    without: Sequence[str] = ()
     live: bool = False
 
     def applies(self, values: Mapping[str, Any], roles: Collection[str]) -> bool:
         """Whether it has any effect, given the other parameters and the inputs chosen."""
-        return (
-            all(values.get(name) in allowed for name, allowed in self.when.items())
-            and (self.given is None or self.given in roles)
-            and not any(role in roles for role in self.without)
-        )
+        return self.obstacle(values, roles) is None
 
     def text(self, value: Any) -> str:
         """`value` as the user would type it."""

@@ -1,6 +1,6 @@
 """Redraws the pictures of thesis.md from the quick presets, and prints their numbers.
 
-SHRINKLAB_DATA=FOLDER python -m docs.thesis_figures [2.3a] [3.4] ...
+SHRINKLAB_DATA=FOLDER python -m tools.thesis_figures [2.3a] [3.4] ...
 """
 
 import sys
@@ -64,7 +64,7 @@ def main(names: list[str]) -> None:
         print(name, result, *getattr(result, "notes", ()), [plot.id for plot in result.plots], flush=True)
         for plot in result.plots[:5]:
             print_numbers(plot)
-        path = Path(__file__).with_name("images") / f"thesis-{name}.png"
+        path = Path(__file__).parents[1] / "docs" / "images" / f"thesis-{name}.png"
         plots = list(result.plots)
         if isinstance(result, api.Sweep) and result.keep_arrays:
             plots = overlay([(run.title.partition(",")[0], run.plots) for run in result.runs])

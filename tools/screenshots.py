@@ -1,6 +1,6 @@
 """Retakes the manual's pictures by doing the tutorials' jobs in the real window.
 
-SHRINKLAB_DATA=FOLDER python -m docs.screenshots [window] [ecg] [genes] [octane] [gap]
+SHRINKLAB_DATA=FOLDER python -m tools.screenshots [window] [ecg] [genes] [octane] [gap]
 """
 
 import os
@@ -20,7 +20,7 @@ from shrinklab.ui.importing import ImportDialog
 from shrinklab.ui.theme import apply_theme
 from tests.ui.user import User, click, enter, pause, until
 
-_IMAGES = Path(__file__).with_name("images")
+_IMAGES = Path(__file__).parents[1] / "docs" / "images"
 _PATIENCE = 900
 
 
