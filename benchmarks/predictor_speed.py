@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import race, report
 from shrinklab import api
-from tests.theory.cases import LASSO
+from tests.theory.cases import LASSO, opposite, spike
 
 FITS = 100
 
@@ -43,8 +43,7 @@ def simulate(mixture, class_sizes, intercept, lams):
         return np.mean(list(pool.map(errors, range(FITS))), axis=0)
 
 
-def compare(name):
-    mixture, class_sizes, intercept, _ = LASSO[name]
+def compare(mixture, class_sizes, intercept, remark=""):
     inputs, results = {"means": mixture.means, "covariances": mixture.covariances}, {}
     params = {"class_sizes": class_sizes, "intercept": intercept, "simulations": 0, "learning_curve": False}
     lams = api.run("lasso-predictor", inputs, **params).arrays["lams"][::-1]
@@ -58,7 +57,7 @@ def compare(name):
     seconds = race({"shrinklab": ours, f"{FITS} scikit-learn paths": peer}, rounds=3)
     differences = np.abs(results["ours"] - results["peer"])
     kind = "diagonal" if mixture.is_diagonal else "full"
-    work = f"Error curve, {kind} covariances, p = {mixture.means.shape[1]}, n = {sum(class_sizes)}"
+    work = f"Error curve, {kind} covariances, p = {mixture.means.shape[1]}, n = {sum(class_sizes)}{remark}"
     report(
         work,
         seconds,
@@ -68,5 +67,8 @@ def compare(name):
 
 if __name__ == "__main__":
     filterwarnings("ignore", category=ConvergenceWarning)
-    for case in LASSO:
-        compare(case)
+    for case in LASSO.values():
+        compare(*case[:3])
+    # Features with equal moments are solved once, which this case rules out.
+    varied = opposite(spike(400, 10, 1.5), [np.linspace(0.5, 2, 400)] * 2)
+    compare(varied, (100, 100), False, ", no two features alike")

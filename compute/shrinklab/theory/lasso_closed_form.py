@@ -58,7 +58,7 @@ class ClosedForm:
         errors = sign_errors(problems.mean, problems.variance, targets)
         if self.seed is not None:
             errors += problems.sparse_correction(np.random.default_rng(self.seed))
-        first, chance, second = problems.moments
+        first, chance, second = problems.moments[..., problems.kinds]
         weights = Weights(first, np.sqrt((second - first**2).clip(0)), chance)
         return Solution(problems.mean, problems.variance, weights, converged, errors.clip(0, 1))
 
@@ -81,10 +81,19 @@ class _Problems:
     """One problem for each lam, with what the last update found."""
 
     def __init__(self, mixture: Mixture, targets: Array, sizes: Array, lams: Array, intercept: bool) -> None:
-        self._means, self._variances = mixture.means, mixture.covariances
+        # Features with the same moments, such as the many without signal, are solved once and counted.
+        columns = np.ascontiguousarray(np.concatenate([mixture.means, mixture.covariances]).T)
+        _, firsts, self.kinds, self._copies = np.unique(
+            columns.view(f"V{columns[0].nbytes}")[:, 0], True, True, True
+        )
+        self._means, self._variances = mixture.means[:, firsts], mixture.covariances[:, firsts]
+        self._all_means, self._all_variances = (
+            (self._means * self._copies).T,
+            (self._variances * self._copies).T,
+        )
         self._targets, self._sizes, self._lams, self._intercept = targets, sizes, lams[:, None], intercept
-        k, p = mixture.means.shape
-        self._pairs = (mixture.means[:, None] * mixture.means).reshape(k * k, p).T
+        k, p = self._means.shape
+        self._pairs = (self._means[:, None] * self._all_means.T).reshape(k * k, p).T
         self._centre = sizes @ targets / sizes.sum() * intercept
         self.mean, self.variance = np.full((len(lams), k), self._centre), np.zeros((len(lams), k))
         self.moments = np.zeros((3, len(lams), p))
@@ -107,9 +116,9 @@ class _Problems:
         first, chance, second = moments
         first *= inverse
         second *= inverse * inverse
-        self.mean[rows], self.variance[rows] = self._targets - residual, second @ self._variances.T
+        self.mean[rows], self.variance[rows] = self._targets - residual, second @ self._all_variances
         self.moments[:, rows], self._pulls[rows], self._unknowns[rows] = moments, pulls, unknowns
-        factor = 1 + (chance * inverse) @ self._variances.T
+        factor = 1 + (chance * inverse) @ self._all_variances
         return np.asarray(np.log(np.hstack([residual**2 + self.variance[rows] + 1e-30, factor])))
 
     def _balance(
@@ -126,8 +135,10 @@ class _Problems:
         for _ in range(200):
             at, inverse = pulls[rows], 1 / curvature[rows]
             first, chance, second, tilt = shrunk_moments(at @ self._means, spread[rows], lams[rows])
-            value = (at * (at / counts[rows] / 2 - self._targets)).sum(1) + (second * inverse).sum(1) / 2
-            gradient = at / counts[rows] - self._targets + (first * inverse) @ self._means.T
+            value = (at * (at / counts[rows] / 2 - self._targets)).sum(1) + (
+                second * inverse
+            ) @ self._copies / 2
+            gradient = at / counts[rows] - self._targets + (first * inverse) @ self._all_means
             hessian = ((chance * inverse) @ self._pairs).reshape(-1, k, k) + np.eye(k) / counts[rows, None]
             newton = _newton_step(hessian, gradient, self._intercept)
             shift = newton @ self._means
@@ -149,13 +160,13 @@ class _Problems:
     def sparse_correction(self, rng: np.random.Generator) -> Array:
         """The mean of each drawn classifier's own error, less the error of their pooled scores."""
         correction = np.zeros_like(self.mean)
-        chances = self.moments[1]
+        chances = self.moments[1][:, self.kinds]
         selected = chances.sum(axis=1)
         rows = np.flatnonzero((selected < _FEW) & (selected > 1e-9))
         if not len(rows):
             return correction
         likely = np.argsort(-chances[rows].max(axis=0))[:4000]
-        likely = likely[: max(1, np.count_nonzero(chances[rows].max(axis=0) > 1e-4))]
+        likely = self.kinds[likely[: max(1, np.count_nonzero(chances[rows].max(axis=0) > 1e-4))]]
         normal = rng.standard_normal((_DRAWS // 2, len(likely)), np.float32)
         normal = np.concatenate([normal, -normal])
         centred = self._means - self._intercept * (self._sizes @ self._means) / self._sizes.sum()
