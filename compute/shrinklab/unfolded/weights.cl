@@ -50,23 +50,24 @@ KERNEL void pack(const global int *shape, global float *arena, int stack_rows) {
 // One step of Adam on the logarithm of the batch's loss, for the first `count` entries of the arena; a group takes
 // `span` of them. The rate changes at the places `second` and `third`. After the first
 // steps an entry's gradient is clipped to CLIP times its usual size, which needs no sum over the weights.
+// The second moment is stored as its root.
 KERNEL void adam(global float *arena, int mirror, global float *moments, int count, int span, int second, int third,
                  float scalar_rate, float second_rate, float third_rate,  int step) {
     const float unit = 1.0f / (arena[mirror - 1] + 1e-30f);
-    const float mean_unit = 1.0f / (1.0f - pown(BETA1, step)), square_unit = 1.0f / (1.0f - pown(BETA2, step));
+    const float mean_unit = 1.0f / (1.0f - pown(BETA1, step)), root_unit = rsqrt(1.0f - pown(BETA2, step));
     const int first = get_group_id(0) * span;
     EACH(j, min(span, count - first) / LANES) {
         const int at = first + j * LANES;
         floatv g = unit * *VECTORS(arena + mirror + at);
-        floatv mean = *VECTORS(moments + at), square = *VECTORS(moments + count + at);
-        floatv limit = step > 10 ? CLIP * (sqrt(square * square_unit) + EPSILON) : (floatv)1e12f;
+        floatv mean = *VECTORS(moments + at), root = *VECTORS(moments + count + at);
+        floatv limit = step > 10 ? CLIP * (root * root_unit + EPSILON) : (floatv)1e12f;
         g = g > limit ? limit : (g < -limit ? -limit : (g == g ? g : ZERO));
         mean += (1.0f - BETA1) * (g - mean);
-        square += (1.0f - BETA2) * (g * g - square);
+        root = sqrt(BETA2 * root * root + (1.0f - BETA2) * g * g);
         // Moments that decayed into subnormal numbers would slow every later step.
         *VECTORS(moments + at) = magnitude(mean, 0) > 1e-18f ? mean : ZERO;
-        *VECTORS(moments + count + at) = square > 1e-30f ? square : ZERO;
+        *VECTORS(moments + count + at) = root > 1e-15f ? root : ZERO;
         float rate = at < second ? scalar_rate : (at < third ? second_rate : third_rate);
-        *VECTORS(arena + at) -= rate * mean_unit * mean / (sqrt(square * square_unit) + EPSILON);
+        *VECTORS(arena + at) -= rate * mean_unit * mean / (root * root_unit + EPSILON);
     }
 }
