@@ -120,7 +120,7 @@ def test_a_broken_plugin_is_reported_and_the_rest_load(install_plugins, launch):
 
 def test_help_has_the_manual_citation_and_diagnostics(user):
     user.menu("manual")
-    assert "Run" in until(user.dialog(ManualDialog).page.toPlainText)
+    assert "The Shrinklab manual" in until(user.dialog(ManualDialog).page.toPlainText)
     for command, expected in (("cite", "Shrinklab"), ("diagnostics", "plugin toy (strangers 1.2): loaded")):
         user.menu(command)
         dialog = user.dialog(TextDialog)

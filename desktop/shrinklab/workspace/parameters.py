@@ -80,13 +80,13 @@ def suggest(name: str, choices: list[str]) -> str:
 
 def changed_params(model: Model[Any], params: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a run's stored `params` that are not the model's defaults."""
-    defaults = _defaults(model.params)
+    defaults = _defaults(model)
     return {name: value for name, value in params.items() if name not in defaults or value != defaults[name]}
 
 
 @cache
-def _defaults(params: type[Params]) -> dict[str, Any]:
-    return {name: _plain(each.default, None) for name, each in params.model_fields.items()}
+def _defaults(model: Model[Any]) -> dict[str, Any]:
+    return {name: _plain(each.default, None) for name, each in model.params.model_fields.items()}
 
 
 def as_text(value: Any) -> str:
