@@ -1,5 +1,7 @@
 """Finding OpenCL devices. pyopencl is imported on first use, so that the window opens without it."""
 
+import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,6 +64,7 @@ def discover() -> tuple[DeviceInfo, ...]:
 
 @cache
 def _discover() -> tuple[DeviceInfo, ...]:
+    _pin_pocl_threads()
     cl = driver()
     try:
         platforms = cl.get_platforms()
@@ -75,6 +78,16 @@ def _discover() -> tuple[DeviceInfo, ...]:
             continue
     handles.sort(key=lambda handle: (_kind(handle) != "gpu", -handle.max_compute_units))
     return tuple(_describe(index, handle) for index, handle in enumerate(handles))
+
+
+def _pin_pocl_threads() -> None:
+    """Linux wakes PoCL's threads on the waker's core, so a launch of a few milliseconds would use only one.
+
+    PoCL pins thread i to core i, which is right only where the process has all cores and a thread for each.
+    """
+    capped = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"} & os.environ.keys()
+    if sys.platform == "linux" and not capped and len(os.sched_getaffinity(0)) == os.cpu_count():
+        os.environ.setdefault("POCL_AFFINITY", "1")
 
 
 def _kind(handle: Any) -> Layout:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shrinklab.solvers.paths.blas import one_blas_thread
+from shrinklab.solvers.blas import one_blas_thread
 
 # Up to this size, all eigenvalues cost less than Lanczos's overhead.
 _DIRECT = 200

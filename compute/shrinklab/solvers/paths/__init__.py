@@ -1,6 +1,5 @@
 """LASSO paths on many subsets of one table's rows: folds, resamples, or all of them."""
 
-from shrinklab.solvers.paths.blas import one_blas_thread
 from shrinklab.solvers.paths.problem import Floats, Lasso, Path, Rows, Subset
 from shrinklab.solvers.paths.solver import PathSolver, compacted, warm_up
 from shrinklab.solvers.paths.standardised import Standardised
@@ -14,6 +13,5 @@ __all__ = [
     "Standardised",
     "Subset",
     "compacted",
-    "one_blas_thread",
     "warm_up",
 ]

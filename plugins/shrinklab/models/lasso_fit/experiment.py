@@ -17,7 +17,8 @@ from shrinklab.models.lasso_fit.resampling import STABLE, shuffled_errors, stabi
 from shrinklab.models.lasso_fit.selection import Curve
 from shrinklab.models.lasso_fit.validation import MOST_DECADES, PER_DECADE, Study, grid, polished
 from shrinklab.sdk import Checkpoint, InputError, Job, Metrics, Note, Progress, Update, Verdict
-from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised, one_blas_thread
+from shrinklab.solvers.blas import one_blas_thread
+from shrinklab.solvers.paths import Floats, PathSolver, Rows, Standardised
 from shrinklab.solvers.settings import relay
 
 T = TypeVar("T")

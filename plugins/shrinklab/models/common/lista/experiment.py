@@ -14,7 +14,7 @@ from shrinklab.models.common.lista import plots, storage
 from shrinklab.models.common.lista.data import Data, prepare
 from shrinklab.models.common.lista.declarations import ListaParams
 from shrinklab.models.common.lista.findings import Findings, Stage, busy
-from shrinklab.solvers.paths.blas import one_blas_thread
+from shrinklab.solvers.blas import one_blas_thread
 from shrinklab.unfolded.architectures import Blueprint, Design
 from shrinklab.unfolded.frames import Task
 from shrinklab.unfolded.linear import linear_decoder, predict

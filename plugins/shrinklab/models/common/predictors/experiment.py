@@ -7,7 +7,7 @@ from shrinklab.models.common.predictors import from_moments, from_table
 from shrinklab.models.common.predictors.declarations import PredictorParams, draws_problem
 from shrinklab.models.common.predictors.estimators import Estimator
 from shrinklab.sdk import InputError, Job, Update
-from shrinklab.solvers.paths import one_blas_thread
+from shrinklab.solvers.blas import one_blas_thread
 
 # Below this many numbers, BLAS threads cost more than they save, and they spin while the device works.
 _SMALL = 2_000_000

@@ -1,6 +1,6 @@
 from threadpoolctl import ThreadpoolController
 
-from shrinklab.solvers.paths import one_blas_thread
+from shrinklab.solvers.blas import one_blas_thread
 
 
 def test_overlapping_jobs_restore_the_threads():
