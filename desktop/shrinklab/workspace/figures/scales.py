@@ -78,7 +78,7 @@ class Scale:
             return Ticks({float(i): shorten(self.names[i], 28) for i in range(first, last + 1, step)})
         stops = {float(self.positions(value)): format_number(value, 3) for value in sorted(self.stops)}
         needed = 0.62 * max(map(len, stops.values()), default=0) + 0.6 if across else 1.2
-        if stops and np.diff(list(stops)).min(initial=math.inf) * room >= needed * (high - low):
+        if stops and (np.diff(list(stops)) * room >= needed * (high - low)).all():
             return Ticks({at: text for at, text in stops.items() if low <= at <= high})
         count = min(max(room / (3.6 if across else 2.3), 2.5), 9)
         ticks = self._numbered(low, high, count)

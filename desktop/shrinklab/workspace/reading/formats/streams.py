@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -98,7 +99,8 @@ def read_text(request: Request, growth: float) -> tuple[bytes, str]:
             f"{request.name} is in no known format, nor is it text in {encoding or 'a usual encoding'}. "
             "If it is text, set the import option encoding."
         )
-    return with_line_feeds(text.removeprefix("\ufeff").encode()), match.encoding
+    utf8 = data if match.encoding == "utf_8" else text.encode()
+    return with_line_feeds(utf8.removeprefix(BOM_UTF8)), match.encoding
 
 
 def with_line_feeds(text: bytes) -> bytes:
