@@ -96,3 +96,9 @@ def test_the_picture_sharpens_live(picture, native_device, monkeypatch):
 def test_bad_input_is_named(inputs, params, message):
     with pytest.raises(api.InputError, match=message):
         api.run("ista", inputs, operator="missing-pixels", **params)
+
+
+def test_a_recovery_that_is_worse_than_its_measurements_says_so():
+    texture = api.load(np.random.default_rng(0).random((1, 24, 24)))
+    run = api.run("ista", {"signals": texture}, operator="cosines", lam=100)
+    assert "no gain" in run.verdict

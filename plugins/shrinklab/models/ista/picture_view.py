@@ -62,7 +62,8 @@ class PictureView:
         before = self._psnr(quality.energy((self._seen - self._versions["True"]).reshape(1, -1)))
         after = self._psnr(self._frame.unit**2 * judged.error)
         yield sdk.Metrics(judged.metrics() | {"psnr_db": after})
-        yield sdk.Verdict(f"PSNR {after:.1f} dB, from {before:.1f} dB as measured. {judged.verdict()}")
+        loss = " That is no gain: try a smaller lambda or another basis." if after < before else ""
+        yield sdk.Verdict(f"PSNR {after:.1f} dB, from {before:.1f} dB as measured.{loss} {judged.verdict()}")
 
     def _psnr(self, error: float) -> float:
         return -quality.decibels(error / self._seen.size, (self._peak or 1) ** 2)
