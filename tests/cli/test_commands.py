@@ -73,6 +73,7 @@ def test_models_devices_and_inspect_describe_what_there_is(shell):
         ("run toy --session rows.csv", "not a Shrinklab session"),
         ("run toy --session nowhere/work.h5", "does not exist"),
         ("run toy --device abacus", "No device matches"),
+        ("run toy --import rows.window=2", "but no data"),
         ("run toy --preset 9", "no preset"),
         ("sweep toy --vary gain=-1,-2", "Every point failed"),
         ("apply rows.csv rows.csv --to out.csv", "not a Shrinklab session"),

@@ -33,11 +33,15 @@ def metrics_of(runs: Sequence[Run]) -> list[Metric]:
     return list({metric.name: metric for run in alike.values() for metric, _ in run.shown_metrics}.values())
 
 
+def heading_of(metric: Metric) -> str:
+    return f"{metric.title} ({metric.unit})" if metric.unit else metric.title
+
+
 def metric_columns(runs: Sequence[Run | None]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for metric in metrics_of([run for run in runs if run is not None]):
         column = table_column([run.metrics.get(metric.name) if run else None for run in runs])
-        heading = f"{metric.title} ({metric.unit})" if metric.unit else metric.title
+        heading = heading_of(metric)
         in_percent = metric.unit == "%" and isinstance(column, np.ndarray)
         columns[metric.name if heading in columns else heading] = 100 * column if in_percent else column
     return columns

@@ -61,14 +61,12 @@ def prepare(
     for role in (*given, *(options or {})):
         if role not in specs:
             raise InputError(f"{name} has no input '{role}'. {suggest(role, list(specs))}", role)
-    for role in (options or {}).keys() - given.keys():
-        raise InputError(f"Import options were given for '{role}', but no data.", role)
     for each in model.inputs:
         if each.required and given and each.role not in given:
             raise InputError(f"{name} needs the input '{each.role}'. {each.help}", each.role)
     runs = {role: _run(specs[role], source) for role, source in given.items() if specs[role].kind == "run"}
     data = {role: _data(role, source) for role, source in given.items() if role not in runs}
-    inputs = reading.load_inputs([specs[role] for role in specs if role in data], data, options or {})
+    inputs = reading.load_inputs(model.inputs, data, options or {})
     return Request(model, checked, inputs, runs, None if device is None else str(device))
 
 

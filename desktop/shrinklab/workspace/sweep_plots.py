@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shrinklab.sdk import Axis, Chart, HeatMap, Mark, Metric, Plot, Series, Table
-from shrinklab.workspace.comparing import metric_columns, metrics_of, table_column
+from shrinklab.workspace.comparing import heading_of, metric_columns, metrics_of, table_column
 from shrinklab.workspace.parameters import as_text
 from shrinklab.workspace.runs import Run
 
@@ -106,10 +106,6 @@ def _summary(outcomes: Sequence[Outcome], metric: Metric, shape: tuple[int, ...]
     return mean, spread
 
 
-def _value_axis(metric: Metric) -> Axis:
-    return Axis(f"{metric.title} ({metric.unit})" if metric.unit else metric.title)
-
-
 def _curve(label: str, along: _Dimension, mean: Floats, spread: Floats, dashed: bool = False) -> Series:
     x, y, spread = along.positions[along.order], mean[along.order], spread[along.order]
     band = (y - spread, y + spread) if np.isfinite(spread).any() else (None, None)
@@ -124,7 +120,7 @@ def _chart(metric: Metric, along: _Dimension, series: tuple[Series, ...], failed
         f"{metric.title} against {along.axis.label}",
         series,
         along.axis,
-        _value_axis(metric),
+        Axis(heading_of(metric)),
         tab=metric.title,
         caption="Means over the repeats, with one standard deviation to each side." if banded else "",
         marks=tuple(Mark("x", along.positions[at], "failed") for at in {cell[0] for cell in failed}),
@@ -157,7 +153,7 @@ def _surface(
         up.positions[up.order],
         across.axis,
         up.axis,
-        _value_axis(metric),
+        Axis(heading_of(metric)),
         tab=metric.title,
         series=overlay,
     )

@@ -8,7 +8,7 @@ from shrinklab.sdk import Dataset
 from shrinklab.workspace.reading.contents import Progress
 from shrinklab.workspace.reading.documents import Document, Pasted, split_source
 from shrinklab.workspace.reading.options import ImportOptions
-from shrinklab.workspace.reading.selection import select, source_rows
+from shrinklab.workspace.reading.selection import dropped_with, select
 from shrinklab.workspace.reading.tables import Table, as_table
 
 
@@ -59,5 +59,4 @@ def _reworked(dataset: Dataset, options: ImportOptions) -> Dataset:
         return dataset
     names = set(result.columns or ())
     kept = {c: levels for c, levels in dataset.indicators.items() if f"{c}={levels[0]}" in names}
-    dropped = tuple(sorted([*dataset.dropped, *source_rows(dataset)[list(result.dropped)].tolist()]))
-    return replace(result, indicators=kept, dropped=dropped)
+    return replace(result, indicators=kept, dropped=dropped_with(dataset, result.dropped))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from shrinklab.sdk import Dataset, InputError, require_memory
 from shrinklab.workspace.reading.options import ImportOptions
@@ -49,8 +49,13 @@ def without_rows(dataset: Dataset, unwanted: NDArray[np.bool_], fate: str) -> Da
         values = np.where(np.isnan(values), np.nan, np.searchsorted(used, values))
         classes = tuple(classes[int(code)] for code in used)
     note = f"{count:,} of the {dataset.n:,} rows {fate}."
-    dropped = tuple(sorted([*dataset.dropped, *source_rows(dataset)[unwanted].tolist()]))
+    dropped = dropped_with(dataset, np.flatnonzero(unwanted))
     return replace(dataset, values=values, classes=classes, dropped=dropped, notes=(*dataset.notes, note))
+
+
+def dropped_with(dataset: Dataset, rows: ArrayLike) -> tuple[int, ...]:
+    """Its `dropped` once its own `rows` have gone too."""
+    return tuple(sorted([*dataset.dropped, *source_rows(dataset)[np.asarray(rows, np.intp)].tolist()]))
 
 
 def source_rows(dataset: Dataset) -> NDArray[np.intp]:
